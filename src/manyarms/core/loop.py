@@ -1,0 +1,169 @@
+"""The one loop. Both engines run this very code."""
+
+import operator
+from typing import Any
+
+import attrs
+
+from manyarms.core.delays import Mailbox
+from manyarms.core.environment import Environment
+from manyarms.core.policy import Policy
+from manyarms.core.regret import Regret
+from manyarms.core.step import Feedback, Step
+from manyarms.core.streams import Streams
+
+
+@attrs.frozen
+class Round:
+    """One line of a recorded run."""
+
+    t: int
+    arm: int
+    reward: float
+    explored: bool | None  # None when the policy does not say
+    probability: float | None
+    context: tuple[float, ...] | None
+
+
+@attrs.frozen(kw_only=True)
+class Uses:
+    """The optional parts of a round that this run needs. The rest cost nothing."""
+
+    ending: bool
+    advance: bool
+    context: bool
+    probability: bool
+    rejection: bool
+    moving_means: bool
+    update: bool
+    explored: bool
+    recommend: bool
+    binary: bool
+    lowest: float  # the rewards that the policy takes
+    highest: float
+
+
+@attrs.define
+class Run:
+    """A run in progress. It owns its environment and its policy."""
+
+    environment: Environment
+    policy: Policy
+    step: Step
+    rounds: int
+    uses: Uses
+    regret: Regret | None
+    mailbox: Mailbox | None
+    trace: list[Round] | None
+    total_reward: float = 0.0
+    ended: bool = False  # early, by the policy or the environment
+    recommended: int | None = None
+
+    def start(self, streams: Streams) -> None:
+        self.environment.reset(streams.world)
+        self.policy.reset(self.step)
+        if self.regret is not None:
+            self.regret.gaps = [0.0] * self.step.n_arms
+            if not self.uses.moving_means:
+                self.regret.survey(self.environment)
+
+    def play(self, streams: Streams, attempts: int) -> None:
+        """Play this many rounds, counting rejected ones too."""
+        environment, policy, step, uses = self.environment, self.policy, self.step, self.uses
+        for _ in range(attempts):
+            if uses.ending and (environment.exhausted() or policy.finished(step)):
+                self.ended = True
+                break
+            if uses.advance:
+                environment.advance(step.t, streams.world)
+            if uses.context:
+                step.context = self._context()
+
+            chances = policy.probabilities(step) if uses.probability else None
+            choice = policy.select(step, streams.policy)
+            try:
+                arm = operator.index(choice)
+            except TypeError:
+                arm = -1
+            if not 0 <= arm < step.n_arms:
+                raise invalid_arm(policy, choice, step.n_arms)
+            if uses.rejection and not environment.accepts(arm, streams.world):
+                continue
+            if uses.moving_means and self.regret is not None:
+                self.regret.survey(environment)
+                self.regret.add(arm, 1)
+
+            reward = environment.pull(arm, streams.rewards)
+            try:
+                allowed = uses.lowest <= reward <= uses.highest
+            except TypeError:
+                allowed = False
+            if not allowed or (uses.binary and 0.0 < reward < 1.0):
+                raise invalid_reward(policy, reward)
+            self._settle(arm, float(reward), None if chances is None else chances[arm], streams)
+
+    def _settle(self, arm: int, reward: float, chance: float | None, streams: Streams) -> None:
+        """Close the round, and hand the policy any feedback that is due."""
+        step, mailbox = self.step, self.mailbox
+        t = step.t
+        step.t = t + 1
+        self.total_reward += reward
+        if self.trace is not None:
+            policy: Any = self.policy
+            explored = policy.explored if self.uses.explored else None
+            self.trace.append(Round(t, arm, reward, explored, chance, step.context))
+        if mailbox is None:
+            step.record(arm, reward)
+            if self.uses.update:
+                self.policy.update(step, Feedback(arm, reward, t, step.context, chance))
+            return
+        step.pending[arm] += 1
+        mailbox.post(Feedback(arm, reward, t, step.context, chance), streams.delays)
+        if step.t % mailbox.batch == 0:
+            due = mailbox.due(step.t)
+            for feedback in due:
+                step.pending[feedback.arm] -= 1
+                step.record(feedback.arm, feedback.reward)
+                self.policy.update(step, feedback)
+            due.clear()
+
+    def _context(self) -> tuple[float, ...]:
+        # A copy, so that a policy which keeps it finds it unchanged.
+        context = tuple([float(feature) for feature in self.environment.context()])
+        if len(context) != self.step.n_features:
+            raise ValueError(f"n_features is {self.step.n_features}, but the context is {context}")
+        return context
+
+    def tally(self) -> None:
+        """Bring `regret` up to date."""
+        if self.regret is not None and not self.uses.moving_means:
+            self.regret.recount(self.step)
+
+    def finish(self, streams: Streams) -> None:
+        self.tally()
+        if self.uses.recommend:
+            choice = self.policy.recommend(self.step, streams.policy)
+            if choice is None or not 0 <= choice < self.step.n_arms:
+                raise invalid_arm(self.policy, choice, self.step.n_arms)
+            self.recommended = operator.index(choice)
+
+    def simple_regret(self) -> float | None:
+        """How far the recommended arm falls short of the best."""
+        if self.regret is None or self.recommended is None:
+            return None
+        return self.regret.gaps[self.recommended]
+
+
+def invalid_arm(policy: Policy, choice: object, n_arms: int) -> Exception:
+    error = ValueError if hasattr(choice, "__index__") else TypeError
+    name = type(policy).__name__
+    return error(f"{name} chose {choice!r}, but an arm is a whole number from 0 to {n_arms - 1}")
+
+
+def invalid_reward(policy: Policy, reward: object) -> Exception:
+    name = type(policy).__name__
+    try:
+        policy.needs.check_reward(name, reward)
+    except (TypeError, ValueError) as error:
+        return error
+    return policy.needs.refusal(name, repr(reward))

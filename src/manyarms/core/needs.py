@@ -1,0 +1,60 @@
+"""The limits that a policy declares."""
+
+import math
+import sys
+
+import attrs
+
+from manyarms.core.step import Step
+
+
+@attrs.frozen(kw_only=True)
+class Needs:
+    """What a policy needs in order to work. Outside that, it is refused by name."""
+
+    min_arms: int = 1
+    max_arms: int | None = None
+    horizon: bool = False  # `step.rounds` must be known
+    max_rounds: int | None = None
+    context: bool = False
+    probability: bool = False  # `feedback.probability` must be filled in
+    rewards: tuple[float, float] = (-math.inf, math.inf)
+    binary: bool = False  # rewards of exactly 0 or 1
+    instead: str = "GaussianThompson"  # the policy to suggest for other rewards
+
+    def check_setting(self, name: str, step: Step) -> None:
+        """Refuse a problem that the policy called `name` cannot play."""
+        if step.n_arms < self.min_arms:
+            raise ValueError(f"{name} needs at least {self.min_arms} arms, not {step.n_arms}")
+        if self.max_arms is not None and step.n_arms > self.max_arms:
+            raise ValueError(f"{name} takes at most {self.max_arms} arms, not {step.n_arms}")
+        if step.rounds is None:
+            if self.horizon or self.max_rounds is not None:
+                raise ValueError(f"{name} needs to know the number of rounds in advance")
+        elif self.max_rounds is not None and step.rounds > self.max_rounds:
+            raise ValueError(f"{name} takes at most {self.max_rounds} rounds, not {step.rounds}")
+        if self.context and not step.n_features:
+            raise ValueError(f"{name} needs a context, as the Linear environment gives")
+
+    def finite_range(self) -> tuple[float, float]:
+        """Bounds that admit the allowed rewards and no infinity."""
+        low, high = (0, 1) if self.binary else self.rewards
+        return max(float(low), -sys.float_info.max), min(float(high), sys.float_info.max)
+
+    def check_reward(self, name: str, reward: object) -> float:
+        """The reward as a float, if the policy called `name` can take it."""
+        try:
+            finite = math.isfinite(reward)  # type: ignore[arg-type]
+        except (TypeError, OverflowError):
+            raise TypeError(f"a reward must be a number, not {reward!r}") from None
+        value = float(reward)  # type: ignore[arg-type]
+        if not finite:
+            raise ValueError(f"a reward must be finite, not {value}")
+        low, high = self.finite_range()
+        if not low <= value <= high or (self.binary and 0.0 < value < 1.0):
+            raise self.refusal(name, f"{reward}")
+        return value
+
+    def refusal(self, name: str, rewards: str) -> ValueError:
+        allowed = "of 0 or 1" if self.binary else "from {:g} to {:g}".format(*self.rewards)
+        return ValueError(f"{name} takes rewards {allowed}, not {rewards}; try {self.instead}")

@@ -1,0 +1,48 @@
+"""The contract for a policy."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from random import Random
+from typing import ClassVar
+
+import attrs
+
+from manyarms.core.needs import Needs
+from manyarms.core.step import Feedback, Step
+
+
+@attrs.define(slots=False, eq=False, repr=False)
+class Policy(ABC):
+    """Chooses arms. Only `select` is required, and `rng` is its only source of randomness.
+
+    A policy may keep a boolean attribute `explored`, which a recorded run reports for each round.
+    """
+
+    needs: ClassVar[Needs] = Needs()
+    # A promise that `select` and `probabilities` depend on the step's counts alone.
+    counts_only: ClassVar[bool] = False
+
+    def prepare(self, step: Step) -> None:  # noqa: B027
+        """Do costly work that all replications share, such as solving a table. Never compiled."""
+
+    def reset(self, step: Step) -> None:  # noqa: B027
+        """Build private state for a new run. The step may already hold past counts."""
+
+    @abstractmethod
+    def select(self, step: Step, rng: Random) -> int:
+        """The arm to pull, from 0 to `step.n_arms - 1`."""
+
+    def update(self, step: Step, feedback: Feedback) -> None:  # noqa: B027
+        """Learn from one feedback, which the step already counts."""
+
+    def probabilities(self, step: Step) -> Sequence[float]:
+        """The chance that `select` returns each arm. Draws nothing and changes no later choice."""
+        raise NotImplementedError(f"{type(self).__name__} does not give probabilities")
+
+    def finished(self, step: Step) -> bool:
+        """Asked before each round: return true to stop the run."""
+        return False
+
+    def recommend(self, step: Step, rng: Random) -> int:
+        """The arm believed best. Asked once, when the run ends."""
+        raise NotImplementedError(f"{type(self).__name__} does not recommend an arm")

@@ -1,0 +1,72 @@
+"""What a policy is told: `Step` before it chooses, `Feedback` when a reward arrives."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import attrs
+
+
+@attrs.define
+class Step:
+    """What the learner knows now. Policies read it and never write to it.
+
+    >>> step = Step.from_counts(pulls=[10, 4], totals=[3, 2])
+    >>> step.t, step.mean(1)
+    (14, 0.5)
+    """
+
+    t: int  # choices made so far
+    n_arms: int
+    rounds: int | None  # the horizon; None when it is unknown
+    pulls: list[int]  # feedback received, per arm
+    totals: list[float]  # its summed reward
+    pending: list[int]  # choices whose feedback has not arrived
+    context: tuple[float, ...] | None = None
+    n_features: int = 0
+    received: int = 0  # sum(pulls)
+    last_arm: int = 0  # the arm of the latest feedback
+    plain: bool = False  # one shared generator and immediate feedback, as in the exact rule
+
+    @classmethod
+    def from_counts(
+        cls,
+        pulls: Sequence[int],
+        totals: Sequence[float],
+        rounds: int | None = None,
+        n_features: int = 0,
+    ) -> Self:
+        """The step that follows these past counts."""
+        counts = [int(count) for count in pulls]
+        return cls(
+            t=sum(counts),
+            n_arms=len(counts),
+            rounds=rounds,
+            pulls=counts,
+            totals=[float(total) for total in totals],
+            pending=[0] * len(counts),
+            n_features=n_features,
+            received=sum(counts),
+        )
+
+    def mean(self, arm: int) -> float:
+        """The average reward received from an arm; 0 before any feedback."""
+        pulls = self.pulls[arm]
+        return self.totals[arm] / pulls if pulls else 0.0
+
+    def record(self, arm: int, reward: float) -> None:
+        """Count one feedback. This is for whoever drives the policy, not for the policy."""
+        self.pulls[arm] += 1
+        self.totals[arm] += reward
+        self.received += 1
+        self.last_arm = arm
+
+
+@attrs.define
+class Feedback:
+    """A reward, with the `t`, `context` and `probability` of the moment its arm was chosen."""
+
+    arm: int
+    reward: float
+    t: int = 0
+    context: tuple[float, ...] | None = None
+    probability: float | None = None  # given to policies with `Needs(probability=True)`

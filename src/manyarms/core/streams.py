@@ -1,0 +1,53 @@
+"""The generators that a run draws from."""
+
+import hashlib
+from numbers import Integral
+from random import Random
+from typing import Self
+
+import attrs
+
+from manyarms.engine import reseed
+
+Seed = int | float | str | bytes | bytearray | None
+
+
+def check_seed(seed: object) -> Seed:
+    if isinstance(seed, Integral):
+        return int(seed)
+    if seed is not None and not isinstance(seed, float | str | bytes | bytearray):
+        raise TypeError(f"seed must be a number, a string or bytes, not {seed!r}")
+    return seed
+
+
+def stream_key(seed: Seed) -> tuple[int, int]:
+    """126 bits that stand for a seed in `Streams.seed`."""
+    if check_seed(seed) is None:
+        raise TypeError("replications need a seed to be repeatable, not None")
+    digest = hashlib.sha256(repr(check_seed(seed)).encode()).digest()
+    return int.from_bytes(digest[:8]) >> 1, int.from_bytes(digest[8:16]) >> 1
+
+
+@attrs.define
+class Streams:
+    """One generator for each source of luck, so that different policies meet the same world."""
+
+    policy: Random
+    world: Random
+    rewards: Random
+    delays: Random
+
+    @classmethod
+    def shared(cls, rng: Random) -> Self:
+        return cls(rng, rng, rng, rng)
+
+    @classmethod
+    def separate(cls) -> Self:
+        return cls(Random(0), Random(0), Random(0), Random(0))
+
+    def seed(self, key: tuple[int, int], replication: int) -> None:
+        """Put separate streams at the start of one replication."""
+        reseed(self.policy, key[0], key[1], 4 * replication)
+        reseed(self.world, key[0], key[1], 4 * replication + 1)
+        reseed(self.rewards, key[0], key[1], 4 * replication + 2)
+        reseed(self.delays, key[0], key[1], 4 * replication + 3)

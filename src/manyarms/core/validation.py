@@ -1,0 +1,99 @@
+"""Checks on what users pass in. Every error names the value."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Set
+from numbers import Integral, Real
+from typing import Any, TypeVar
+
+import attrs
+
+T = TypeVar("T")
+Check = Callable[[str, Any], T]
+
+MAX_ARMS = 100_000
+MAX_ROUNDS = 10**12
+
+
+def number(low: float = -math.inf, high: float = math.inf, *, strict: bool = False) -> Check[float]:
+    """A finite number from `low` to `high`; `strict` excludes both ends."""
+
+    def check(name: str, value: Any) -> float:
+        if not isinstance(value, float | int | Real):
+            raise TypeError(f"{name} must be a number, not {value!r}")
+        inside = low < value < high if strict else low <= value <= high
+        if not (inside and abs(value) < 2**1023):
+            above, below = ("above", "below") if strict else ("at least", "at most")
+            limits = [f"{above} {low:g}"] * (low > -math.inf)
+            limits += [f"{below} {high:g}"] if high < math.inf else ["finite"]
+            raise ValueError(f"{name} must be {' and '.join(limits)}, not {value}")
+        return float(value)
+
+    return check
+
+
+def whole(low: int = 0, high: int = MAX_ROUNDS) -> Check[int]:
+    """A whole number from `low` to `high`."""
+
+    def check(name: str, value: Any) -> int:
+        if isinstance(value, bool) or not isinstance(value, int | Integral):
+            raise TypeError(f"{name} must be a whole number, not {value!r}")
+        if int(value) < low:
+            raise ValueError(f"{name} must be at least {low:,}, not {value}")
+        if int(value) > high:
+            raise ValueError(f"{name} must be at most {high:,}, not {value}")
+        return int(value)
+
+    return check
+
+
+def one_of(*options: T) -> Check[T]:
+    def check(name: str, value: Any) -> T:
+        if value not in options:
+            listed = ", ".join(map(repr, options))
+            raise ValueError(f"{name} must be one of {listed}, not {value!r}")
+        return options[options.index(value)]
+
+    return check
+
+
+def optional(check: Check[T]) -> Check[T | None]:
+    return lambda name, value: None if value is None else check(name, value)
+
+
+def per_arm(check_item: Check[T]) -> Check[list[T]]:
+    """One value for each arm, from any ordered collection."""
+
+    def check(name: str, values: Any) -> list[T]:
+        if isinstance(values, str | bytes | Mapping | Set) or not isinstance(values, Iterable):
+            raise TypeError(f"{name} must be a sequence with one value per arm, not {values!r}")
+        items = list(values)
+        if not items:
+            raise ValueError(f"{name} must have at least one arm, not {items!r}")
+        if len(items) > MAX_ARMS:
+            raise ValueError(f"{name} must have at most {MAX_ARMS:,} arms, not {len(items):,}")
+        return [check_item(f"{name}[{arm}]", item) for arm, item in enumerate(items)]
+
+    return check
+
+
+probability = number(0, 1)
+positive = number(0, strict=True)
+
+
+def parameter(check: Check[Any], default: Any = attrs.NOTHING) -> Any:
+    """An attrs field that the constructor checks and normalises.
+
+    Later assignments are not checked, so a subclass that decays a parameter still compiles.
+    """
+
+    def convert(value: Any, field: "attrs.Attribute[Any]") -> Any:
+        return check(field.name, value)
+
+    converter = attrs.Converter(convert, takes_field=True)
+    return attrs.field(default=default, converter=converter, on_setattr=attrs.setters.NO_OP)
+
+
+def state(default: Any) -> Any:
+    """An attrs field for what is learned in a run. Pass `list` to start from an empty list."""
+    initial = attrs.Factory(default) if callable(default) else default
+    return attrs.field(default=initial, init=False, repr=False, eq=False)

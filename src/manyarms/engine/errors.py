@@ -1,0 +1,9 @@
+"""How the engine says that code stays with the interpreter."""
+
+
+class NotCompilable(ValueError):
+    """Code is not known to behave the same when compiled. The message names the line."""
+
+
+class InterpretedWarning(UserWarning):
+    """A long run stayed interpreted. The message names the line that kept it there."""

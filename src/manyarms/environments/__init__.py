@@ -1,0 +1,5 @@
+"""The built-in environments."""
+
+from manyarms.environments.bernoulli import Bernoulli
+
+__all__ = ["Bernoulli"]
