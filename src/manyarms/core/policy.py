@@ -21,6 +21,8 @@ class Policy(ABC):
     needs: ClassVar[Needs] = Needs()
     # A promise that `select` and `probabilities` depend on the step's counts alone.
     counts_only: ClassVar[bool] = False
+    # False for a policy that needs more than past counts to pick up where they left off.
+    starts_from_counts: ClassVar[bool] = True
 
     def prepare(self, step: Step) -> None:  # noqa: B027
         """Do costly work that all replications share, such as solving a table. Never compiled."""
