@@ -1,0 +1,38 @@
+"""How little regret any good policy can have."""
+
+import math
+
+from manyarms.core import Environment
+from manyarms.environments.bernoulli import Bernoulli
+from manyarms.environments.gaussian import Gaussian
+
+
+def lai_robbins(environment: Environment) -> float | None:
+    """The `c` of the line `c * ln(t)`, for `Bernoulli` and `Gaussian` arms; otherwise None.
+
+    A policy that does well on every problem has at least that much regret as `t` grows without
+    end. At any finite horizon it may have less.
+
+    >>> round(lai_robbins(Bernoulli([0.1, 0.5, 0.9])), 3)
+    1.238
+
+    Lai and Robbins (1985), Asymptotically efficient adaptive allocation rules.
+    """
+    # A subclass may draw or move its means, and then has no one constant.
+    if type(environment) is Bernoulli:
+        best = max(environment.rates)
+        worse = [rate for rate in environment.rates if rate < best]
+        return math.fsum((best - rate) / _divergence(rate, best) for rate in worse)
+    if type(environment) is Gaussian:
+        best = max(environment.means)
+        worse = [mean for mean in environment.means if mean < best]
+        return math.fsum(2.0 * environment.std**2 / (best - mean) for mean in worse)
+    return None
+
+
+def _divergence(rate: float, best: float) -> float:
+    from scipy.special import rel_entr
+
+    divergence = float(rel_entr(rate, best) + rel_entr(1.0 - rate, 1.0 - best))
+    # Pinsker's inequality keeps it positive when the rates differ by a rounding error.
+    return max(divergence, 2.0 * (best - rate) ** 2, math.ulp(0.0))

@@ -1,0 +1,62 @@
+"""A fresh problem for every run, so that no policy is judged on one lucky set of arms."""
+
+from random import Random
+
+import attrs
+
+from manyarms.core import variates
+from manyarms.core.validation import number, parameter, state
+from manyarms.environments.bernoulli import Bernoulli
+from manyarms.environments.gaussian import Gaussian
+from manyarms.environments.parameters import LARGEST, amount, arm_count, size
+
+_shape = number(0, LARGEST, strict=True)
+
+
+@attrs.define
+class RandomBernoulli(Bernoulli):
+    """Bernoulli arms whose rates are drawn from Beta(`alpha`, `beta`) afresh for every run.
+
+    >>> arms = RandomBernoulli(n_arms=3, alpha=2, beta=98)
+    >>> arms.reset(Random(0))
+    >>> max(arms.rates) < 0.1
+    True
+    """
+
+    stationary = True
+
+    n_arms: int = parameter(arm_count, 10)
+    alpha: float = parameter(_shape, 1.0)
+    beta: float = parameter(_shape, 1.0)
+    rates: list[float] = state(list)
+
+    def reset(self, rng: Random) -> None:
+        self.rates = [variates.beta(self.alpha, self.beta, rng) for _ in range(self.n_arms)]
+
+
+@attrs.define
+class RandomGaussian(Gaussian):
+    """Gaussian arms whose means are drawn afresh for every run; by default, the ten-armed testbed.
+
+    The means are normal, around `prior_mean` with standard deviation `prior_std`.
+
+    >>> arms = RandomGaussian()
+    >>> arms.reset(Random(0))
+    >>> len(arms.means)
+    10
+
+    Sutton and Barto (2018), Reinforcement Learning, section 2.3.
+    """
+
+    stationary = True
+
+    n_arms: int = parameter(arm_count, 10)
+    prior_mean: float = parameter(amount, 0.0)
+    prior_std: float = parameter(size, 1.0)
+    std: float = parameter(size, 1.0)
+    means: list[float] = state(list)
+
+    def reset(self, rng: Random) -> None:
+        self.means = [
+            self.prior_mean + self.prior_std * variates.normal(rng) for _ in range(self.n_arms)
+        ]
