@@ -1,0 +1,42 @@
+"""Which value of a parameter is best, and how good it really is."""
+
+import math
+from typing import Any
+
+import attrs
+import numpy as np
+
+from manyarms.experiments.block import Floats
+from manyarms.experiments.statistics import Estimate, estimate, rank
+
+
+@attrs.frozen
+class Sweep:
+    """The policies of one grid, judged by the comparison's measure. Lists are in grid order."""
+
+    name: str
+    labels: list[str]
+    values: list[dict[str, Any]]  # each policy's parameters: numbers, or else text
+    estimates: list[Estimate]
+    best: str  # the winner's label
+    contenders: list[str]  # those that cannot be told from the winner, itself included
+    # What to expect of the winner. Its own estimate flatters it, because luck helped it to win.
+    expected: Estimate
+
+    def to_dict(self) -> dict[str, Any]:
+        estimates = [found.to_dict() for found in self.estimates]
+        return attrs.asdict(self) | {"estimates": estimates, "expected": self.expected.to_dict()}
+
+
+def cross_fitted(scores: list[Floats], sign: int) -> Estimate:
+    """Pick the lowest `sign * score` on each half of the replications, and score it on the other."""
+    if len(scores[0]) < 2:
+        return Estimate(math.nan, math.nan, math.nan)
+    held_out = []
+    for half in (0, 1):
+        winner = rank([sign * score[half::2] for score in scores])[0]
+        held_out.append(scores[winner][1 - half :: 2])
+    found = estimate(np.concatenate(held_out))
+    # The halves depend on each other, so claim only the precision of one.
+    margin = math.sqrt(2) * found.margin
+    return Estimate(found.mean, found.mean - margin, found.mean + margin)
