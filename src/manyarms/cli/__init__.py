@@ -1,0 +1,47 @@
+"""The command line: parse, call, print.
+
+Commands import what is heavy when they run, so that `--help` and short runs start at once.
+"""
+
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from manyarms.cli import compare, errors, run
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None)
+app.command()(run.run)
+app.command()(compare.compare)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"manyarms {version('manyarms')}")
+        raise typer.Exit
+
+
+@app.callback(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+def _manyarms(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Simulate multi-armed bandits, compare policies, and plan experiments.
+
+    \b
+    Examples:
+      manyarms run --rates 0.3,0.5,0.4 --rounds 10 --trace
+      manyarms compare --rates 3%,4%,5% --report report.html
+      manyarms compare --help
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run one command, and exit with its status."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    with errors.reported():
+        typer.main.get_command(app).main(arguments, prog_name="manyarms", obj=arguments)

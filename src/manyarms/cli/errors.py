@@ -1,0 +1,59 @@
+"""The one way in which a command fails or warns: a plain message on standard error."""
+
+import linecache
+import re
+import site
+import sys
+import sysconfig
+import traceback
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import manyarms
+
+_BAD_INPUT = (ValueError, TypeError, OSError, ImportError)
+_FRAME = re.compile(r'^ *File "([^<].*)", line (\d+)', re.MULTILINE)
+
+
+@contextmanager
+def reported() -> Iterator[None]:
+    """Turn bad input, and any error in a user's plug-in, into one message and exit status 2.
+
+    Anything else is a fault in manyarms, and keeps its traceback. Typer itself exits quietly on
+    Ctrl-C and on a closed pipe.
+    """
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: _say(f"Warning: {message}")
+        try:
+            yield
+        except Exception as error:
+            place = _place_in_plugin(error)
+            if isinstance(error, OSError) and error.filename:
+                _say(f"Error: {error.filename}: {error.strerror}{place}")
+            elif isinstance(error, _BAD_INPUT):
+                _say(f"Error: {error}{place}")
+            elif place:
+                _say(f"Error: {type(error).__name__}: {error}{place}")
+            else:
+                raise
+            sys.exit(2)
+
+
+def _say(message: str) -> None:
+    from manyarms.report.tables import printable
+
+    print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr)
+
+
+def _place_in_plugin(error: Exception) -> str:
+    """The last line of the user's own code that the error passed through, if any."""
+    installed = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
+    libraries = [*installed, *manyarms.__path__]
+    # Read from the text, because that is all that an error in a worker process brings back.
+    for file, line in reversed(_FRAME.findall("".join(traceback.format_exception(error)))):
+        source = linecache.getline(file, int(line)).strip()
+        if source and not any(map(Path(file).is_relative_to, libraries)):
+            return f'\n  File "{file}", line {line}\n    {source}'
+    return ""

@@ -1,0 +1,96 @@
+"""Options that several commands share, and how their text is read."""
+
+import re
+from decimal import Decimal, InvalidOperation
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from manyarms.core import Delay
+
+
+def _decimal(text: str, example: str) -> Decimal:
+    try:
+        value = Decimal(text)
+    except InvalidOperation:
+        value = Decimal("nan")
+    if not value.is_finite() or value.adjusted() > 100:
+        raise typer.BadParameter(f"{text.strip()!r} is not a number such as {example}")
+    return value
+
+
+def read_count(text: str | int) -> int:
+    """A whole number.
+
+    >>> read_count("100,000"), read_count("1e6")
+    (100000, 1000000)
+    """
+    grouped = re.fullmatch(r"\d{1,3}(,\d{3})+", str(text))
+    value = _decimal(str(text).replace(",", "") if grouped else str(text), "2000 or 1e6")
+    if value != int(value):
+        raise typer.BadParameter(f"{text} is not a whole number")
+    return int(value)
+
+
+def read_share(text: str | float) -> float:
+    """A number, or a percentage.
+
+    >>> read_share("0.3"), read_share("1.1%")
+    (0.3, 0.011)
+    """
+    text = str(text).strip()
+    value = _decimal(text.removesuffix("%"), "0.03 or 3%")
+    return float(value.scaleb(-2) if text.endswith("%") else value)
+
+
+def read_rates(text: str) -> list[float]:
+    """Rates separated by commas, or by spaces."""
+    items = re.split(r"\s*,\s*|\s+(?![\s%])", text.strip("[] ,"))
+    if items == [""]:
+        raise ValueError("--rates needs at least one rate, such as 0.3,0.5 or 3%,5%")
+    # "1,5%" may mean one and a half percent, and would otherwise be read as 100% and 5%.
+    if "%" in text and any("%" not in item for item in items):
+        raise ValueError(f"--rates needs % on every rate or on none, and decimal points: {text}")
+    try:
+        return [read_share(item) for item in items]
+    except typer.BadParameter as error:
+        raise ValueError(f"--rates: {error.message}") from None
+
+
+def read_seed(text: str | int) -> int | str:
+    return int(text) if re.fullmatch(r"[-+]?\d+", str(text)) else text
+
+
+def read_delay(text: str) -> Delay:
+    if text.isdecimal():
+        return int(text)
+    from manyarms.experiments import parse_delay
+
+    return parse_delay(text)
+
+
+def count(help: str) -> Any:
+    """An option that takes a whole number."""
+    return typer.Option(parser=read_count, metavar="N", help=help)
+
+
+Rates = Annotated[
+    str | None,
+    typer.Option(metavar="LIST", help="Each arm's chance of paying 1: 0.3,0.5,0.4 or 3%,5%."),
+]
+Seed = Annotated[
+    Any, typer.Option(parser=read_seed, metavar="N", help="The same seed gives the same result.")
+]
+BATCH = count("Deliver rewards only after every N rounds.")
+DELAY = typer.Option(
+    metavar="SPEC", help="Rounds until a reward arrives: 50, or geometric:mean=50."
+)
+Engine = Annotated[
+    str, typer.Option(metavar="NAME", help="auto, python or compiled. It changes only the speed.")
+]
+Workers = Annotated[int | None, count("Cores to use; by default, all. It changes only the speed.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, for programs.")]
+Report = Annotated[
+    Path | None, typer.Option(metavar="FILE.html", help="Write a self-contained web page.")
+]

@@ -1,0 +1,128 @@
+"""How every plot looks, and how it becomes a file."""
+
+import io
+import textwrap
+import warnings
+import zlib
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import matplotlib
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter
+from matplotlib.transforms import Bbox, ScaledTranslation
+
+from manyarms.report.tables import printable
+
+# Anything that draws one plot on the axes it is given.
+Drawing = Callable[[Axes], object]
+
+# Okabe and Ito's colours for colour-blind readers, less the yellow, which fades on white.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#222222")
+GREY = "#6b7280"
+_DASHES = ("-", (0, (5, 2)), (0, (1, 1.5)), (0, (6, 2, 1, 2)))
+_FILES: Any = {"svg.fonttype": "none", "svg.hashsalt": "manyarms", "pdf.fonttype": 42}
+STYLES = len(COLOURS) * len(_DASHES)
+_USUAL = {"thompson": 0, "greedy": 1, "ucb1": 2, "epsilon-greedy": 3, "epsilongreedy": 3}
+
+
+def line_styles(labels: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """A `color` and a `linestyle` for each label, whatever their order.
+
+    A label picks its own colour, so it keeps it from study to study unless another has taken it.
+    Once the colours run out, they come round again with dashes.
+    """
+    styles = {}
+    free: list[int] = []
+    ordered = sorted(set(labels), key=lambda label: (label.lower() not in _USUAL, label))
+    for count, label in enumerate(ordered):
+        free = free or list(range(len(COLOURS)))
+        wanted = _USUAL.get(label.lower(), zlib.crc32(label.encode()) % len(COLOURS))
+        colour = wanted if wanted in free else free[0]
+        free.remove(colour)
+        dashes = _DASHES[count // len(COLOURS) % len(_DASHES)]
+        styles[label] = {"color": COLOURS[colour], "linestyle": dashes}
+    return styles
+
+
+def literal(text: str, width: int = 60, lines: int | None = None) -> str:
+    r"""Users' text, wrapped, in a form that Matplotlib does not read as mathematics.
+
+    >>> print(literal("$5 off or $6 off"))
+    \$5 off or \$6 off
+    """
+    text = printable(text)
+    if lines and len(text) > (room := width * lines):  # labels tend to differ at their ends
+        text = f"{text[: room // 2]}…{text[1 - room // 2 :]}"
+    return textwrap.fill(text, width).replace("$", r"\$")
+
+
+def styled(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
+    """The axes to draw on, labelled and in the house style: new pyplot axes if none are given."""
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.figure(layout="constrained").add_subplot()
+    ax.set(xlabel=literal(xlabel), ylabel=literal(ylabel, 36), axisbelow=True)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[["left", "bottom"]].set_color(GREY)
+    ax.tick_params(color=GREY, labelsize=9)
+    ax.grid(color="#e5e7eb", linewidth=0.7)
+    for axis in ax.xaxis, ax.yaxis:
+        axis.set_major_formatter(FuncFormatter(lambda value, _: _tick(value)))
+    return ax
+
+
+def _tick(value: float) -> str:
+    for size, suffix in (1e9, "B"), (1e6, "M"), (1e3, "k"):
+        if abs(value) >= size:
+            return f"{value / size:g}{suffix}"
+    return f"{round(value, 12) + 0.0:,g}"
+
+
+def legend(ax: Axes, entries: Sequence[tuple[Artist, str]], title: str = "") -> None:
+    """A legend under the axes, where it hides no data."""
+    handles, labels = zip(*entries, strict=True)
+    longest = max(map(len, labels))
+    columns = max(1, min(len(labels), 56 // (longest + 8)))
+    below = ax.transAxes + ScaledTranslation(0, -0.5, ax.figure.dpi_scale_trans)
+    key = ax.legend(
+        handles,
+        [""] * len(labels),  # set below, since Matplotlib drops labels that start with "_"
+        title=title,
+        title_fontsize=9,
+        ncols=columns,
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        bbox_transform=below,
+        borderaxespad=0,
+        columnspacing=1.4,
+        frameon=False,
+        fontsize=9,
+    )
+    for text, label in zip(key.get_texts(), labels, strict=True):
+        text.set_text(literal(label, 52, lines=2))
+
+
+def render(panels: Sequence[tuple[str, Drawing]], file_format: str, width: float = 6.4) -> bytes:
+    """Titled plots, two abreast, as a "png", "svg" or "pdf" file. Equal plots give equal bytes."""
+    figure, out = Figure(figsize=(0.86 * width, 3.0)), io.BytesIO()
+    undated: Any = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(file_format)
+    with matplotlib.rc_context(_FILES), warnings.catch_warnings():
+        if file_format == "svg":  # its text is drawn by the viewer, with the viewer's fonts
+            warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        for title, draw in panels:
+            ax = figure.add_axes((0, 0, 1, 1))
+            draw(ax)
+            if title:
+                ax.set_title(literal(title, lines=3), loc="left", fontsize=10, fontweight="bold")
+        # The file grows around axes of a fixed size, so that no number of labels squeezes the data.
+        if len(panels) > 1:
+            extent = Bbox.union([ax.get_tightbbox() or ax.bbox for ax in figure.axes])
+            across, down = extent.size / figure.bbox.size + 0.08
+            for place, ax in enumerate(figure.axes):
+                ax.set_position((place % 2 * across, -(place // 2) * down, 1, 1))
+        figure.savefig(out, format=file_format, dpi=150, bbox_inches="tight", metadata=undated)
+    return out.getvalue()
