@@ -21,11 +21,13 @@ from manyarms.policies import IndexPolicy, RandomizedPolicy
 from manyarms.rule import epsilon_greedy
 
 if TYPE_CHECKING:
+    from manyarms.abtest.learner import Learner
     from manyarms.checks import check_environment, check_policy
     from manyarms.experiments import compare
 
 # Imported on first use, because they bring NumPy and more with them.
 _LAZY = {
+    "Learner": "abtest.learner",
     "check_environment": "checks",
     "check_policy": "checks",
     "compare": "experiments",
@@ -37,6 +39,7 @@ __all__ = [
     "GeometricDelay",
     "IndexPolicy",
     "InterpretedWarning",
+    "Learner",
     "Needs",
     "NotCompilable",
     "Policy",
