@@ -2,12 +2,12 @@
 
 import math
 import operator
+import os
 import secrets
 import time
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
-from os import PathLike
 from pathlib import Path
 from random import Random
 from threading import Lock
@@ -25,7 +25,7 @@ from manyarms.core.runner import instance_of
 from manyarms.core.streams import check_seed
 from manyarms.core.validation import number, optional, per_arm, whole
 
-File = str | PathLike[str]
+File = str | os.PathLike[str]
 
 
 @attrs.define
@@ -99,7 +99,9 @@ class Learner:
                 arm, chance = winner, 1.0 if self._weighs else None
             else:
                 chances = policy.probabilities(step) if self._weighs else None
-                arm = self._arm(policy.select(step, self._rng))
+                arm = policy.select(step, self._rng)
+                if type(arm) is not int or not 0 <= arm < step.n_arms:
+                    arm = self._arm(arm)
                 chance = None if chances is None else float(chances[arm])
             key = f"{self._tag}-{step.t}"
             self._open[key] = OpenDecision(arm, step.t, features, chance, time.time())
@@ -208,15 +210,8 @@ class Learner:
             allowed = False
         if not allowed:
             raise invalid_reward(self._policy, reward)
-        if log is None:
-            self._learn(decision, float(reward))
-        else:
-            with log.adding(key, decision, self.arms[decision.arm], float(reward)):
-                self._learn(decision, float(reward))
-        del self._open[key]
-
-    def _learn(self, decision: OpenDecision, reward: float) -> None:
-        step, arm = self._step, decision.arm
+        step, arm, reward = self._step, decision.arm, float(reward)
+        size = 0 if log is None else log.add(key, decision, self.arms[arm], reward)
         total, last_arm = step.totals[arm], step.last_arm
         step.pending[arm] -= 1
         step.record(arm, reward)
@@ -229,7 +224,10 @@ class Learner:
                 step.pending[arm] += 1
                 step.pulls[arm] -= 1
                 step.received -= 1
+                if log is not None:
+                    os.truncate(log.path, size)
                 raise
+        del self._open[key]
 
     def _recommended(self) -> int | None:
         step, policy = self._step, self._policy
