@@ -9,11 +9,11 @@ import textwrap
 
 import numpy as np
 import pytest
+from plugins import coursework, outsiders, research, worlds
 
 from manyarms import Environment, NotCompilable, Policy, Runner
 from manyarms.checks.state import fingerprint, reachable
 from manyarms.environments import Bernoulli
-from plugins import coursework, outsiders, research, worlds
 
 ROUNDS = 400
 COINS = Bernoulli([0.3, 0.7, 0.5])

@@ -1,0 +1,220 @@
+"""`check_policy` catches a breach of each rule, and raises no false alarm."""
+
+import inspect
+import math
+import os
+import pickle
+import random
+
+import numpy as np
+import pytest
+from plugins.coursework import Optimist
+
+from manyarms import Needs, Policy, RandomizedPolicy, check_policy
+from manyarms.checks import CheckFailed, Rule
+from manyarms.environments import Linear
+
+SHARED = np.random.default_rng(0)
+HISTORY = []
+
+
+class Sound(Policy):
+    def select(self, step, rng):
+        return rng.randrange(step.n_arms)
+
+
+def broken(**members):
+    return type("Broken", (Sound,), {"__module__": __name__, **members})()
+
+
+class ClassCounts(Policy):
+    counts = [0]  # noqa: RUF012
+
+    def select(self, step, rng):
+        self.counts[0] += 1
+        return self.counts[0] // 7 % step.n_arms
+
+
+class OwnSeed(Policy):
+    def reset(self, step):
+        self.rng = random.Random(42)
+
+    def select(self, step, rng):
+        return self.rng.randrange(step.n_arms) if rng.random() < 0.5 else 0
+
+
+class ForgetsThatExploringHitsTheLeader(Policy):
+    def select(self, step, rng):
+        return rng.randrange(step.n_arms) if rng.random() < 0.1 else 0
+
+    def probabilities(self, step):
+        return [0.9, 0.05, 0.05]
+
+
+class CoolsWhenAsked(RandomizedPolicy):
+    heat = 1.0
+
+    def probabilities(self, step):
+        self.heat *= 0.99
+        return [1 - self.heat] + [self.heat / (step.n_arms - 1)] * (step.n_arms - 1)
+
+
+class RemembersMoreThanCounts(RandomizedPolicy):
+    counts_only = True
+    last = 0
+
+    def probabilities(self, step):
+        return [float(arm == self.last) for arm in range(step.n_arms)]
+
+    def update(self, step, feedback):
+        self.last = (self.last + 1) % step.n_arms
+
+
+class Overconfident(RandomizedPolicy):
+    def probabilities(self, step):
+        return [0.5] * step.n_arms
+
+
+class TwoFaced(Policy):
+    """Finds out which engine was asked for, where the compiler cannot see."""
+
+    def prepare(self, step):
+        engines = [frame.frame.f_locals.get("engine") for frame in inspect.stack(0)]
+        self.arm = int("compiled" in engines)
+
+    def select(self, step, rng):
+        return self.arm
+
+
+def naive_ucb(self, step, rng):
+    if step.t < step.n_arms:
+        return step.t
+    return max(range(step.n_arms), key=lambda a: step.mean(a) + math.sqrt(2 / step.pulls[a]))
+
+
+def remembering(self, step, rng):
+    HISTORY.append(step.t)
+    return len(HISTORY) // 7 % step.n_arms
+
+
+def smoothing(self, step, feedback):
+    step.totals[feedback.arm] += 0.5
+
+
+BROKEN = [
+    (broken(select=lambda _, step, rng: step.context[0]), Rule.NO_ERROR, "needs"),
+    (broken(select=lambda _, step, rng: rng.randint(0, step.n_arms)), Rule.VALID_ARMS, "chose 3"),
+    (broken(select=lambda _, step, rng: -1), Rule.VALID_ARMS, "chose -1"),
+    (broken(select=lambda _, step, rng: None), Rule.VALID_ARMS, "chose None"),
+    (broken(recommend=lambda _, step, rng: 0.0), Rule.VALID_ARMS, "chose 0.0"),
+    (broken(select=lambda _, step, rng: os.urandom(1)[0] % step.n_arms), Rule.SAME_SEED, "round"),
+    (broken(select=lambda _, step, rng: random.randrange(3)), Rule.ONLY_RNG, "of random"),
+    (broken(select=lambda _, step, rng: np.random.randint(3)), Rule.ONLY_RNG, "numpy.random"),
+    (broken(select=lambda _, step, rng: SHARED.integers(3)), Rule.ONLY_RNG, "SHARED"),
+    (OwnSeed(), Rule.ONLY_RNG, "self.rng"),
+    (ClassCounts(), Rule.NO_LEAK, "ClassCounts.counts"),
+    (broken(select=remembering), Rule.NO_LEAK, "HISTORY"),
+    (broken(update=smoothing), Rule.STEP_UNTOUCHED, "update changed step.totals"),
+    (broken(reset=lambda _, step: step.pulls.append(0)), Rule.STEP_UNTOUCHED, "step.pulls"),
+    (broken(prepare=lambda _, step: setattr(step, "t", 1)), Rule.STEP_UNTOUCHED, "step.t"),
+    (Overconfident(), Rule.SUM_TO_ONE, "0.5, 0.5, 0.5"),
+    (broken(probabilities=lambda _, step: [1.5, -0.5, 0]), Rule.SUM_TO_ONE, "-0.5"),
+    (broken(probabilities=lambda _, step: [0.5, 0.5]), Rule.SUM_TO_ONE, "3 arms"),
+    (broken(probabilities=lambda _, step: [0.5, 0.5, 0]), Rule.MATCH_CHOICES, "in round 0"),
+    (ForgetsThatExploringHitsTheLeader(), Rule.MATCH_CHOICES, "likeliest arm"),
+    (CoolsWhenAsked(), Rule.ASKING_IS_FREE, "probabilities"),
+    (broken(select=lambda _, step, rng: step.t % 2), Rule.ONE_ARM, "chose 1"),
+    (broken(select=lambda _, step, rng: 0 // (step.n_arms - 1)), Rule.ONE_ARM, "min_arms"),
+    (broken(select=naive_ucb), Rule.NO_FEEDBACK, "ZeroDivisionError"),
+    (RemembersMoreThanCounts(), Rule.PROMISES, "counts_only"),
+    (TwoFaced(), Rule.ENGINES_AGREE, "round 0"),
+]
+
+
+@pytest.mark.parametrize(("policy", "rule", "clue"), BROKEN)
+def test_a_broken_policy_is_told_its_rule(policy, rule, clue):
+    with pytest.raises(CheckFailed) as failure:
+        check_policy(policy)
+    assert failure.value.rule == rule
+    for words in (rule, clue, type(policy).__name__):
+        assert words in str(failure.value)
+
+
+def test_a_failure_is_an_assertion_that_can_cross_processes():
+    failure = pickle.loads(pickle.dumps(CheckFailed(Rule.ONE_ARM, "why")))
+    assert isinstance(failure, AssertionError)
+    assert (failure.rule, failure.detail) == ("works with one arm", "why")
+
+
+def test_a_class_in_place_of_an_instance_is_no_breach_but_a_slip():
+    with pytest.raises(TypeError, match=r"write Optimist\(\.\.\.\)"):
+        check_policy(Optimist)
+
+
+class Memoising(Policy):
+    """Shares a cache between runs, which changes none of them."""
+
+    bonuses = {}  # noqa: RUF012
+
+    def select(self, step, rng):
+        bonus = [self.bonuses.setdefault(n, 1 / math.sqrt(n + 1)) for n in step.pulls]
+        return int(np.argmax(bonus))
+
+
+class SeedsNumPyFromRng(Policy):
+    generator = None
+
+    def select(self, step, rng):
+        if self.generator is None:
+            self.generator = np.random.default_rng(rng.getrandbits(64))
+        return self.generator.integers(step.n_arms)
+
+    def probabilities(self, step):
+        return np.full(step.n_arms, 1 / step.n_arms)
+
+
+@pytest.mark.parametrize("policy", [Optimist(), Memoising(), SeedsNumPyFromRng()])
+def test_sound_policies_pass_quietly_whether_they_compile_or_not(policy, capsys, recwarn):
+    assert check_policy(policy) is None
+    assert capsys.readouterr() == ("", "")
+    assert not recwarn
+
+
+class Fussy(Policy):
+    """Fails on anything outside the limits that it is given."""
+
+    def __init__(self, needs):
+        self.needs, self.seen = needs, set()
+
+    def select(self, step, rng):
+        self.needs.check_setting("Fussy", step)
+        return rng.randrange(step.n_arms)
+
+    def update(self, step, feedback):
+        self.seen.add(self.needs.check_reward("Fussy", feedback.reward))
+
+
+@pytest.mark.parametrize(
+    "needs",
+    [
+        Needs(min_arms=2, max_arms=2, max_rounds=5, binary=True),
+        Needs(min_arms=7, horizon=True),
+        Needs(max_arms=1),
+        Needs(context=True, rewards=(-1, -0.5)),
+        Needs(rewards=(5, math.inf)),
+        Needs(rewards=(-math.inf, 0)),
+    ],
+)
+def test_checks_stay_within_the_declared_limits(needs):
+    assert check_policy(Fussy(needs)) is None
+
+
+def test_a_policy_made_for_one_problem_is_checked_on_it():
+    class FiveFeatures(Fussy):
+        def select(self, step, rng):
+            return int(step.context[4] > 0) % step.n_arms
+
+    policy = FiveFeatures(Needs(context=True))
+    assert check_policy(policy, Linear(2, 5)) is None
+    with pytest.raises(CheckFailed, match="IndexError"):
+        check_policy(policy)
