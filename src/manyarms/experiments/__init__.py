@@ -18,17 +18,29 @@ Keeping
     "replications", "curves" or "traffic".
 """
 
-from manyarms.experiments.comparison import Comparison, Results
+from manyarms.experiments.comparison import Comparison
+from manyarms.experiments.design import Design
 from manyarms.experiments.entries import Grid, describe, grid
+from manyarms.experiments.names import catalogue
 from manyarms.experiments.outcome import Curve, Outcome
+from manyarms.experiments.results import Results, load
+from manyarms.experiments.specs import (
+    parse_delay,
+    parse_environment,
+    parse_environments,
+    parse_policies,
+    parse_policy,
+)
 from manyarms.experiments.statistics import Estimate
 from manyarms.experiments.study import Study, compare
 from manyarms.experiments.sweep import Sweep
+from manyarms.experiments.syntax import parse_value
 from manyarms.experiments.table import Table
 
 __all__ = [
     "Comparison",
     "Curve",
+    "Design",
     "Estimate",
     "Grid",
     "Outcome",
@@ -36,7 +48,15 @@ __all__ = [
     "Study",
     "Sweep",
     "Table",
+    "catalogue",
     "compare",
     "describe",
     "grid",
+    "load",
+    "parse_delay",
+    "parse_environment",
+    "parse_environments",
+    "parse_policies",
+    "parse_policy",
+    "parse_value",
 ]

@@ -204,35 +204,3 @@ class Comparison(Mapping[str, Outcome], Exportable):
 
 def _unbeaten(differences: dict[str, Estimate]) -> list[str]:
     return [label for label, behind in differences.items() if not behind.low > 0]
-
-
-@attrs.frozen(eq=False, repr=False, slots=False)
-class Results(Mapping[str, Comparison], Exportable):
-    """A study's `Comparison` for each environment, by label. It prints."""
-
-    title: str
-    versions: dict[str, str]  # of Python and the libraries that computed it
-    _comparisons: dict[str, Comparison]
-
-    def __getitem__(self, label: str) -> Comparison:
-        return self._comparisons[label]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._comparisons)
-
-    def __len__(self) -> int:
-        return len(self._comparisons)
-
-    def to_dict(self) -> dict[str, Any]:
-        comparisons = [comparison.to_dict() for comparison in self.values()]
-        return {"title": self.title, "versions": self.versions, "comparisons": comparisons}
-
-    def __repr__(self) -> str:
-        return "\n\n".join(filter(None, [self.title, *map(repr, self.values())]))
-
-    def _repr_html_(self) -> str:
-        title = element("h3", self.title) if self.title else ""
-        return title + "".join(comparison._repr_html_() for comparison in self.values())
-
-    def _labelled_outcomes(self) -> list[tuple[str, Outcome]]:
-        return [pair for comparison in self.values() for pair in comparison._labelled_outcomes()]

@@ -1,6 +1,7 @@
 """How long and how often to play, and how that work divides into blocks."""
 
 from collections.abc import Iterator
+from random import Random
 from typing import Any
 
 import attrs
@@ -24,14 +25,24 @@ def _repeatable_seed(name: str, seed: Any) -> Seed:
 
 
 @attrs.frozen
+class StoredDelay:
+    """A random delay in loaded results, of which only the description is left."""
+
+    description: str
+
+    def __call__(self, rng: Random) -> int:
+        raise ValueError(f"only the name of {self.description} was stored")
+
+
+@attrs.frozen
 class Design:
     """The settings that every environment and policy of a study share."""
 
     rounds: int = parameter(whole())
     replications: int = parameter(whole(1, MAX_REPLICATIONS))
-    seed: Seed = parameter(_repeatable_seed, 0)
+    seed: Seed = parameter(_repeatable_seed, 0)  # noqa: RUF009
     batch: int = parameter(whole(1), 1)
-    delay: Delay = parameter(check_delay, 0)
+    delay: Delay = parameter(check_delay, 0)  # noqa: RUF009
     checkpoints: int | None = parameter(optional(whole(1, MAX_CHECKPOINTS)), None)
 
     def checkpoint_rounds(self) -> list[int]:
@@ -59,7 +70,7 @@ class Design:
             "replications": self.replications,
             "seed": self.seed if isinstance(self.seed, int | str) else repr(self.seed),
             "batch": self.batch,
-            "delay": describe(self.delay) if callable(self.delay) else self.delay,
+            "delay": self._delay_in_words(),
             "checkpoints": len(self.checkpoint_rounds()),
         }
 
@@ -67,5 +78,10 @@ class Design:
         parts = [f"{self.rounds:,} round{'s' * (self.rounds != 1)}"]
         parts += [f"{self.replications:,} replication{'s' * (self.replications != 1)}"]
         parts += [f"batches of {self.batch:,}"] * (self.batch > 1)
-        parts += [f"delay {self.to_dict()['delay']}"] * (self.delay != 0)
+        parts += [f"delay {self._delay_in_words()}"] * (self.delay != 0)
         return ", ".join([*parts, f"seed {self.seed!r}"])
+
+    def _delay_in_words(self) -> str | int:
+        if isinstance(self.delay, StoredDelay):
+            return self.delay.description
+        return describe(self.delay) if callable(self.delay) else self.delay

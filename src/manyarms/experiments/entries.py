@@ -62,7 +62,7 @@ def describe(value: Any) -> str:
     >>> describe(EpsilonGreedy(0.05)), describe(EpsilonGreedy())
     ('EpsilonGreedy(epsilon=0.05)', 'EpsilonGreedy')
     """
-    if isinstance(value, np.ndarray | list | tuple) and getattr(value, "ndim", 1):
+    if isinstance(value, np.ndarray | list | tuple) and getattr(value, "shape", None) != ():
         if len(value) > _SHOWN:
             return f"[{len(value):,} values]"
         return f"[{', '.join(map(describe, value))}]"

@@ -1,29 +1,50 @@
 """Studies: every policy in every environment, many times over."""
 
 import platform
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from importlib.metadata import version
+from itertools import product
 from os import PathLike
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
-import numpy as np
+import attrs
 
 from manyarms.core import Delay, Environment, Policy, Runner, Seed
-from manyarms.core.streams import stream_key
-from manyarms.engine import execute
-from manyarms.experiments.block import Block, Tally
-from manyarms.experiments.comparison import Comparison, Results
+from manyarms.core.runner import instance_of
+from manyarms.core.validation import MAX_ARMS, one_of, optional, whole
+from manyarms.engine import ENGINES
+from manyarms.experiments.comparison import Comparison
 from manyarms.experiments.design import Design
-from manyarms.experiments.entries import Grid, enter
-from manyarms.experiments.merging import absorb
-from manyarms.experiments.outcome import Outcome
+from manyarms.experiments.entries import MAX_PAIRS, Entry, Grid, enter
+from manyarms.experiments.fingerprint import fingerprint
+from manyarms.experiments.results import Results
+from manyarms.experiments.store import Store
+from manyarms.experiments.study_file import read_study
+from manyarms.experiments.work import Pair
+from manyarms.experiments.workers import Progress, play
 
 Policies = Iterable[Policy | Grid] | Mapping[str, Policy | Grid] | Policy | Grid
 Environments = Iterable[Environment | Grid] | Mapping[str, Environment | Grid] | Environment | Grid
+Folder = str | PathLike[str]
+
+MAX_RUNS = 100_000_000  # environments x policies x replications: 48 bytes each
+MAX_TRAFFIC = 200_000_000  # arms x checkpoints, over all environments and policies: 8 bytes each
+MAX_WORKERS = 4_096
 
 
 class Study:
-    """Environments x policies, each a list or a dict by label, and each open to grids."""
+    """Environments x policies. Each is a list, or a dict by label, and may hold grids.
+
+    The other arguments, and those of `run`, are as in `compare`.
+
+    >>> from manyarms.environments import Bernoulli
+    >>> from manyarms.policies import UCB1
+    >>> worlds = {"easy": Bernoulli([0.1, 0.9]), "hard": Bernoulli([0.4, 0.5])}
+    >>> Study(worlds, [UCB1()], rounds=50, replications=3).run()["hard"]["UCB1"].rounds
+    array([50, 50, 50])
+    """
 
     def __init__(
         self,
@@ -38,52 +59,73 @@ class Study:
         checkpoints: int | None = None,
         title: str = "",
     ) -> None:
-        self.title = title
+        self.title: str = instance_of(str)("title", title)
         self.design = Design(rounds, replications, seed, batch, delay, checkpoints)
         self.environments = enter(environments, Environment, "environments")
         self.policies = enter(policies, Policy, "policies")
+
+        pairs = len(self.environments) * len(self.policies)
+        whole(1, MAX_PAIRS)("environments x policies", pairs)
+        whole(1, MAX_RUNS)("environments x policies x replications", pairs * replications)
+        traffic = sum(self._arms()) * len(self.policies) * len(self.design.checkpoint_rounds())
+        whole(1, MAX_TRAFFIC)("arms x checkpoints x policies", traffic)
+
+    @classmethod
+    def from_toml(cls, path: Folder, **overrides: Any) -> Self:
+        """The study that a file describes. Keywords, such as `replications`, replace its own."""
+        return cls(**read_study(Path(path), overrides))
 
     def run(
         self,
         workers: int | None = None,
         engine: str = "auto",
         *,
-        out: str | PathLike[str] | None = None,
+        out: Folder | None = None,
         cluster: Any = None,
-        progress: Callable[[int, int], None] | None = None,
+        progress: Progress | None = None,
     ) -> Results:
-        """Play the study. `progress` is told the rounds done and the rounds in all."""
-        design, comparisons = self.design, {}
-        marks = design.checkpoint_rounds()
-        for environment in self.environments:
-            outcomes = {}
-            for policy in self.policies:
-                run = Runner(environment.plugin, policy.plugin, design.batch, design.delay).set_up(
-                    design.rounds
-                )
-                arms = run.step.n_arms
-                total = Tally.empty(design.replications, len(marks), arms)
-                for span in design.blocks(arms):
-                    block, ran = execute(
-                        lambda: Block(
-                            run,
-                            stream_key(design.seed),
-                            span.start,
-                            len(span),
-                            marks,
-                            Tally.empty(len(span), len(marks), arms),
-                        ),
-                        len(span) * design.rounds,
-                        engine,
-                    )
-                    absorb(total, block.tally)
-                outcomes[policy.label] = Outcome(policy, ran, np.array(marks), total)
-            comparisons[environment.label] = Comparison(environment, design, outcomes)
-        return Results(
-            self.title,
-            {"python": platform.python_version(), "manyarms": version("manyarms")},
-            comparisons,
+        """Play whatever is not in `out` already."""
+        optional(whole(1, MAX_WORKERS))("workers", workers)
+        one_of(*ENGINES)("engine", engine)
+        if workers is not None and cluster is not None:
+            raise ValueError("a cluster brings its own workers: give workers or cluster, not both")
+        design = self.design
+        # Set up first, so that a policy which does not fit is refused before any work is done.
+        templates = [
+            Runner(world.plugin, policy.plugin, design.batch, design.delay).set_up(design.rounds)
+            for world, policy in product(self.environments, self.policies)
+        ]
+        versions = {name: version(name) for name in ("manyarms", "numpy", "scipy", "numba")}
+        versions["python"] = platform.python_version()
+        store = None if out is None else Store(Path(out).expanduser())
+        with store.claim(self._manifest(versions)) if store else nullcontext():
+            pairs = [Pair.plan(n, template, design, store) for n, template in enumerate(templates)]
+            for pair in pairs:
+                pair.choose_engine(engine)
+            totals = play(pairs, workers, cluster, progress)
+        return Results.gather(
+            self.title, versions, design, self.environments, self.policies, totals
         )
+
+    def _arms(self) -> list[int]:
+        return [whole(1, MAX_ARMS)("n_arms", world.plugin.n_arms) for world in self.environments]
+
+    def _manifest(self, versions: dict[str, str]) -> dict[str, Any]:
+        def record(entry: Entry) -> dict[str, Any]:
+            described = attrs.asdict(entry, filter=attrs.filters.exclude("plugin"))
+            return described | {"fingerprint": fingerprint(entry.plugin)}
+
+        worlds = zip(self.environments, self._arms(), strict=True)
+        return {
+            "title": self.title,
+            "versions": versions,
+            "manyarms": versions["manyarms"],
+            "python": versions["python"].rpartition(".")[0],
+            **self.design.to_dict(),
+            "luck_fingerprint": fingerprint((self.design.seed, self.design.delay)),
+            "environments": [record(world) | {"arms": arms} for world, arms in worlds],
+            "policies": [record(policy) for policy in self.policies],
+        }
 
 
 def compare(
@@ -98,13 +140,27 @@ def compare(
     batch: int = 1,
     delay: Delay = 0,
     checkpoints: int | None = None,
-    out: str | PathLike[str] | None = None,
+    out: Folder | None = None,
     cluster: Any = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Comparison:
-    """Play each policy `replications` times, all against the same luck."""
+    """Play each policy `replications` times, all against the same luck.
+
+    `policies` is a list, or a dict by label, and may hold grids. Curves are measured at up to
+    `checkpoints` rounds. `out` is a folder that keeps results as they finish, and from which the
+    same call resumes. Work goes to `workers` cores (by default, all) or to a Dask `cluster`, given
+    as an address or a client; neither changes any number. `progress` is told the rounds done and
+    the rounds in all, from any thread but one call at a time.
+
+    >>> from manyarms.environments import Bernoulli
+    >>> from manyarms.policies import UCB1, Thompson
+    >>> comparison = compare(Bernoulli([0.2, 0.8]), [UCB1(), Thompson()], 100, replications=20)
+    >>> comparison.best, comparison["UCB1"].regret.shape
+    ('Thompson', (20,))
+    """
+    worlds = [instance_of(Environment)("environment", environment)]
     study = Study(
-        [environment],
+        worlds,
         policies,
         rounds,
         replications,

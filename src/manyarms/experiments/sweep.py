@@ -29,7 +29,7 @@ class Sweep:
 
 
 def cross_fitted(scores: list[Floats], sign: int) -> Estimate:
-    """Pick the lowest `sign * score` on each half of the replications, and score it on the other."""
+    """Pick the lowest `sign * score` on each half of the replications; score it on the other."""
     if len(scores[0]) < 2:
         return Estimate(math.nan, math.nan, math.nan)
     held_out = []

@@ -69,4 +69,4 @@ def _places(mean: float, margin: float) -> int:
     """Enough decimals for two digits of the margin, or else for four of the mean."""
     if abs(mean) * 1e-9 < margin < math.inf:
         return max(0, 1 - math.floor(math.log10(margin)))
-    return max(0, 3 - math.floor(math.log10(abs(mean)))) if mean % 1 > 0 else 0
+    return max(0, 3 - math.floor(math.log10(abs(mean)))) if round(mean, 12) % 1 > 0 else 0

@@ -1,0 +1,100 @@
+"""From a name as people type it to the class that it stands for."""
+
+import difflib
+import hashlib
+import inspect
+import re
+import sys
+from collections.abc import Iterable
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from manyarms import environments, policies
+from manyarms.core import Policy
+
+
+def match(typed: str, valid: Iterable[str], what: str) -> str:
+    """The valid name that was typed, whatever its case, hyphens and underscores.
+
+    >>> match("Epsilon_Greedy", ["epsilon-greedy", "ucb1"], "policy")
+    'epsilon-greedy'
+    >>> match("ucb", ["epsilon-greedy", "ucb1"], "policy")
+    Traceback (most recent call last):
+    ValueError: unknown policy 'ucb': did you mean 'ucb1'?
+    """
+    names = list(valid)
+    squashed = {squash(name): name for name in names}
+    if typed in names or squash(typed) in squashed:
+        return typed if typed in names else squashed[squash(typed)]
+    if near := difflib.get_close_matches(squash(typed), squashed, n=1):
+        raise ValueError(f"unknown {what} {typed!r}: did you mean {squashed[near[0]]!r}?")
+    options = f"choose from {', '.join(names)}" if names else "there are none"
+    raise ValueError(f"unknown {what} {typed!r}: {options}")
+
+
+def squash(name: str) -> str:
+    return re.sub(r"[-_ ]", "", name).lower()
+
+
+def catalogue(base: type) -> dict[str, type]:
+    """The built-in subclasses of `Policy` or `Environment`, by the names that specs use.
+
+    >>> catalogue(Policy)["epsilon-greedy"].__name__
+    'EpsilonGreedy'
+    """
+    package = policies if base is Policy else environments
+    found = _concrete({name: getattr(package, name) for name in package.__all__}, base)
+    return {re.sub(r"(?<=[a-z\d])(?=[A-Z])", "-", name).lower(): found[name] for name in found}
+
+
+def is_module(name: str) -> bool:
+    top = name.partition(".")[0]
+    return top.isidentifier() and (top in sys.modules or find_spec(top) is not None)
+
+
+def plugin_class(source: str, name: str | None, base: type, folder: Path) -> type:
+    """A class from a .py file or a module. Its name may be left out if it is the only one."""
+    if source.endswith(".py"):
+        module = _run_file((folder / Path(source).expanduser()).resolve())
+    else:
+        module = import_module(source)
+    found = {key: cls for key, cls in vars(module).items() if inspect.isclass(cls)}
+    if name in found:  # if it is abstract or of the wrong kind, building it will say so
+        return found[name]
+    found = _concrete(found, base)
+    if name is not None:
+        return found[match(name, found, f"class in {source}")]
+    own = [key for key, cls in found.items() if cls.__module__ == module.__name__]
+    if len(own) != 1:
+        listed = ", ".join(own) or f"no subclass of {base.__name__}"
+        raise ValueError(f"write {source}:ClassName to pick a class; it defines {listed}")
+    return found[own[0]]
+
+
+def _concrete(members: dict[str, Any], base: type) -> dict[str, type]:
+    return {
+        name: cls
+        for name, cls in sorted(members.items())
+        if inspect.isclass(cls) and issubclass(cls, base) and not inspect.isabstract(cls)
+    }
+
+
+def _run_file(path: Path) -> ModuleType:
+    """Run a file once for each version of its text, under a name that shadows no real module."""
+    source = path.read_bytes()
+    name = f"plugin_{hashlib.sha256(bytes(path) + source).hexdigest()[:16]}"
+    if name not in sys.modules:
+        if str(path.parent) not in sys.path:
+            sys.path.append(str(path.parent))  # for its own imports
+        sys.modules[name] = module = ModuleType(name)
+        module.__file__ = str(path)
+        try:
+            # Not through importlib, whose bytecode cache misses an edit within the same second.
+            exec(compile(source, path, "exec"), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
