@@ -99,6 +99,7 @@ def test_late_feedback_carries_the_moment_of_choice(heard):
     [
         (math.nan, ValueError, "finite, not nan"),
         (math.inf, ValueError, "finite, not inf"),
+        (np.float32("inf"), ValueError, "finite, not inf"),
         (-1, ValueError, "not -1; try GaussianThompson"),
         ("1", TypeError, "number, not '1'"),
         (None, TypeError, "number, not None"),
@@ -154,9 +155,7 @@ def test_a_log_that_cannot_be_written_keeps_the_decision_open(tmp_path):
 
 def test_the_log_holds_the_time_and_probability_of_each_choice(tmp_path):
     past = {name: (10, float(name == "c")) for name in "abcde"}
-    learner = Learner(
-        EpsilonGreedy(0.1), "a b c d e".split(), past=past, seed=1, log=tmp_path / "l"
-    )
+    learner = Learner(EpsilonGreedy(0.1), list(past), past=past, seed=1, log=tmp_path / "l")
     decisions = [learner.choose() for _ in range(100)]
     for decision in reversed(decisions):
         learner.record(decision.id, 0)

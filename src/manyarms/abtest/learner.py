@@ -19,13 +19,14 @@ from manyarms.abtest.decision_log import DecisionLog
 from manyarms.abtest.policy_state import PolicyState, describe, identity
 from manyarms.abtest.saving import OpenDecision, Saved
 from manyarms.core import Feedback, Policy, Seed, Step
-from manyarms.core.loop import invalid_arm, invalid_reward
+from manyarms.core.loop import invalid_arm
 from manyarms.core.plugins import provides
 from manyarms.core.runner import instance_of
 from manyarms.core.streams import check_seed
 from manyarms.core.validation import number, optional, per_arm, whole
 
 File = str | os.PathLike[str]
+_PLAIN = (float, int, bool)  # rewards of other types take the slow, full check
 
 
 @attrs.define
@@ -110,7 +111,7 @@ class Learner:
         return Decision(key, self.arms[arm], chance)
 
     def record(self, id: str, reward: float) -> None:
-        """Close a decision with its reward. A repeated or invalid one raises and changes nothing."""
+        """Close a decision with its reward. A repeated or invalid reward changes nothing."""
         with self._lock:
             self._close(id, reward, self._log)
 
@@ -167,7 +168,7 @@ class Learner:
     def load(cls, path: File, policy: Policy, *, log: File | None = None) -> Self:
         """Carry on from a saved file, given the same policy that the learner was built with.
 
-        Decisions that `log` shows were closed after the save are closed again, and not logged twice.
+        A decision that `log` shows was closed after the save is closed again, but logged once.
         """
         saved = Saved.read(Path(path))
         if saved.policy != (given := identity(instance_of(Policy)("policy", policy))):
@@ -204,12 +205,9 @@ class Learner:
         if decision is None:
             raise ValueError(f"{key!r} is not the id of an open decision: it is closed, or unknown")
         lowest, highest, binary = self._rewards
-        try:
-            allowed = lowest <= reward <= highest and not (binary and 0.0 < reward < 1.0)
-        except TypeError:
-            allowed = False
-        if not allowed:
-            raise invalid_reward(self._policy, reward)
+        usual = type(reward) in _PLAIN and lowest <= reward <= highest
+        if not usual or (binary and 0.0 < reward < 1.0):
+            self._policy.needs.check_reward(type(self._policy).__name__, reward)
         step, arm, reward = self._step, decision.arm, float(reward)
         size = 0 if log is None else log.add(key, decision, self.arms[arm], reward)
         total, last_arm = step.totals[arm], step.last_arm

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import attrs
 import typer
 
 from manyarms import policies
@@ -76,8 +75,8 @@ def compare(
       manyarms compare --rates 3%,4% --plot regret.png --plot spread=tails.pdf
       manyarms compare study.toml --out results --report report.html
     """
-    late = None if delay is None else options.read_delay(delay)
-    settings = dict(rounds=rounds, replications=replications, seed=seed, batch=batch, delay=late)
+    settings = {"rounds": rounds, "replications": replications, "seed": seed, "batch": batch}
+    settings["delay"] = None if delay is None else options.read_delay(delay)
     given = {name: value for name, value in settings.items() if value is not None}
     study = _study(file, rates, environment or [], policy or [], given)
 
@@ -96,20 +95,15 @@ def compare(
     with output.progress_bar() as bar:
         results = study.run(workers, engine, out=out, cluster=cluster, progress=bar.update)
 
-    if as_json:
-        output.print_json(results.to_dict())
-    else:
-        _print(results)
-    for kind, path in tables:
-        results.to_csv(path, kind)
-    for kind, path in plots:
-        path.write_bytes(shown.plot_file(results, kind, path.suffix.lower()[1:]))
-    if report:
-        from manyarms.report.study import study_page
-
-        sources = [] if file is None else [f"# {file}\n{file.read_text('utf-8-sig')}"]
-        page = study_page(results, [output.command_line(context), *sources])
-        report.write_text(page.html(), encoding="utf-8")
+    try:
+        _print(results, as_json)
+    finally:  # a closed pipe must not cost the files
+        for kind, path in tables:
+            results.to_csv(path, kind)
+        for kind, path in plots:
+            path.write_bytes(shown.plot_file(results, kind, path.suffix.lower()[1:]))
+        if report:
+            _write_report(report, results, output.command_line(context), file)
 
 
 def _study(
@@ -122,14 +116,13 @@ def _study(
     if file is not None:
         if players:
             raise ValueError(f"{file} names the policies: add to it, and leave out --policy")
-        study = Study.from_toml(file)
-        study.design = attrs.evolve(study.design, **given)
-        return study
+        return Study.from_toml(file, **given)
     environments = (
         parse_environments(arms) if rates is None else [Bernoulli(options.read_rates(rates))]
     )
     field = parse_policies(players) if players else _usual_field(environments)
-    return Study(environments, field, **{"rounds": ROUNDS, "replications": REPLICATIONS} | given)
+    given = {"rounds": ROUNDS, "replications": REPLICATIONS} | given
+    return Study(environments, field, **given)
 
 
 def _usual_field(environments: Any) -> dict[str, Policy]:
@@ -149,7 +142,7 @@ def _usual_field(environments: Any) -> dict[str, Policy]:
 def _target(
     text: str, kinds: Iterable[str], *suffixes: str, folder: Path | None
 ) -> tuple[str, Path]:
-    """Read `[KIND=]FILE`. Without a kind, it is the one that the file is named for, or the first."""
+    """Read `[KIND=]FILE`. With no kind, it is the one that the file's name has, or the first."""
     kinds = list(kinds)
     kind, equals, name = text.partition("=")
     if equals and kind.isalpha():
@@ -164,9 +157,19 @@ def _target(
     return kind, path
 
 
-def _print(results: "Results") -> None:
+def _write_report(path: Path, results: "Results", command: str, file: Path | None) -> None:
+    from manyarms.report.study import study_page
+
+    sources = [] if file is None else [f"# {file}\n{file.read_text('utf-8-sig')}"]
+    path.write_text(study_page(results, [command, *sources]).html(), encoding="utf-8")
+
+
+def _print(results: "Results", as_json: bool) -> None:
     from manyarms.report.tables import Table
 
+    if as_json:
+        output.print_json(results.to_dict())
+        return
     if results.title:
         output.print_text(results.title)
     for place, comparison in enumerate(results.values()):

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import manyarms
+from manyarms.cli import output
 
 _BAD_INPUT = (ValueError, TypeError, OSError, ImportError)
 _FRAME = re.compile(r'^ *File "([^<].*)", line (\d+)', re.MULTILINE)
@@ -29,7 +30,7 @@ def reported() -> Iterator[None]:
         try:
             yield
         except Exception as error:
-            place = _place_in_plugin(error)
+            place = place_in_plugin(error)
             if isinstance(error, OSError) and error.filename:
                 _say(f"Error: {error.filename}: {error.strerror}{place}")
             elif isinstance(error, _BAD_INPUT):
@@ -42,12 +43,10 @@ def reported() -> Iterator[None]:
 
 
 def _say(message: str) -> None:
-    from manyarms.report.tables import printable
-
-    print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr)
+    output.print_lines(message, err=True)
 
 
-def _place_in_plugin(error: Exception) -> str:
+def place_in_plugin(error: Exception) -> str:
     """The last line of the user's own code that the error passed through, if any."""
     installed = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
     libraries = [*installed, *manyarms.__path__]

@@ -38,13 +38,21 @@ def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def print_text(text: str = "") -> None:
+def print_text(text: str, indent: int = 0) -> None:
     """Print a paragraph, which may hold users' text, wrapped if this is a terminal."""
     from manyarms.report.tables import printable
 
-    typer.echo(
-        textwrap.fill(printable(text), _width(), break_long_words=False, break_on_hyphens=False)
+    wrapped = textwrap.fill(
+        printable(text), _width() - indent, break_long_words=False, break_on_hyphens=False
     )
+    typer.echo(textwrap.indent(wrapped, " " * indent))
+
+
+def print_lines(text: str, err: bool = False) -> None:
+    """Print lines, which may hold users' text, as they are broken."""
+    from manyarms.report.tables import printable
+
+    typer.echo("\n".join(map(printable, text.split("\n"))), err=err)
 
 
 def print_table(table: "Table") -> None:
@@ -52,7 +60,7 @@ def print_table(table: "Table") -> None:
 
 
 def _width() -> int:
-    return shutil.get_terminal_size().columns if sys.stdout.isatty() else 10_000
+    return max(40, shutil.get_terminal_size().columns) if sys.stdout.isatty() else 10_000
 
 
 class Bar:

@@ -7,16 +7,17 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.patches import Patch
+from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from manyarms.core.validation import one_of
 from manyarms.environments.bounds import lai_robbins
 from manyarms.experiments import Comparison, Sweep, describe
 from manyarms.experiments.outcome import MEASURES
 from manyarms.report.run import known_means
-from manyarms.report.style import GREY, STYLES, legend, line_styles, literal, styled
+from manyarms.report.style import COLOURS, GREY, STYLES, legend, line_styles, literal, styled
 
-MAX_POLICIES = 10  # in one plot, unless they are named
+MAX_POLICIES = len(COLOURS)  # in one plot, unless they are named
 MAX_ARMS = 10  # bands of traffic
 _DOTS = 400
 
@@ -35,13 +36,13 @@ def plot_regret(
     if constant and comparison.design.rounds > 1:
         rounds = np.geomspace(1, comparison.design.rounds, 200)
         line = constant * np.log(rounds)
-        label = "Lai-Robbins bound (asymptotic)"
+        label = "Lai-Robbins (asymptotic)"
         # With close arms the line lies far above every policy, and would flatten them all.
         if line[-1] <= 2 * top:
             top = max(top, 1.05 * line[-1])
             key += [(ax.plot(rounds, line, color=GREY, linestyle=":", label=label)[0], label)]
         else:
-            key += [(ax.plot([], [], " ")[0], f"Lai-Robbins bound: {line[-1]:,.0f}, off the scale")]
+            key += [(ax.plot([], [], " ")[0], "Lai-Robbins: off the scale")]
     ax.set_ylim(0, top)
     legend(ax, key, _omitted(comparison, policies))
     return ax
@@ -72,7 +73,7 @@ def plot_traffic(
 ) -> Axes:
     """How one policy, by default the best, shares its pulls among the arms over time."""
     outcome = comparison[comparison.best if policy is None else policy]
-    ax = styled(ax, "Round", "Share of pulls")
+    ax = _over_rounds(comparison, ax, "Share of pulls")
     # Chosen from all policies' pulls, so that an arm has one colour in all their plots.
     busiest = np.argsort(-sum(each.pulls for each in comparison.values()), kind="stable")
     arms = sorted(busiest if len(busiest) <= MAX_ARMS else busiest[: MAX_ARMS - 1])
@@ -87,7 +88,7 @@ def plot_traffic(
     from_start = [[share[0], *share] for share in shares]
     rounds = [0, *outcome.checkpoints]
     bands = ax.stackplot(rounds, from_start, colors=colours, edgecolor="white", linewidth=0.4)
-    ax.set(xlim=(0, max(rounds[-1], 1)), ylim=(0, 1))
+    ax.set_ylim(0, 1)
     ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     legend(ax, list(zip(bands, labels, strict=True)))
     return ax
@@ -98,13 +99,13 @@ def plot_spread(
 ) -> Axes:
     """Each run's final regret, or whatever else ranks the policies: the tail that a mean hides."""
     styles = _styles(comparison, policies)
-    ax = styled(ax, f"{MEASURES[comparison.measure].capitalize()} at the end of a run", "")
-    key = []
+    ax = styled(ax, f"{MEASURES[comparison.measure].capitalize()} at the end of a run", "Policy")
+    key: list[Any] = []
     for row, (label, style) in enumerate(styles.items()):
         ax.text(
             0.005,
             row - 0.25,
-            literal(label, 64, lines=1),
+            literal(label, 48, lines=1),
             fontsize=9,
             transform=ax.get_yaxis_transform(),
         )
@@ -115,11 +116,12 @@ def plot_spread(
         # Evenly spaced ranks keep the shape and both extremes, however many runs there are.
         dots = values[np.linspace(0, len(values) - 1, min(len(values), _DOTS)).round().astype(int)]
         scatter = row + 0.34 * (np.arange(len(dots)) * (math.sqrt(5) - 1) / 2 % 1 - 0.5)
-        ax.plot(dots, scatter, "o", color=style["color"], alpha=0.45, markersize=3, mew=0)
-        marks: Any = {"color": "black", "linestyle": "none", "zorder": 3}
-        (mean,) = ax.plot(values.mean(), row, marker="D", mfc="white", markersize=5, **marks)
-        (tails,) = ax.plot(np.quantile(values, [0.05, 0.95]), [row] * 2, marker="|", ms=10, **marks)
-        key = [(mean, "mean"), (tails, "5th and 95th percentiles")]
+        ax.plot(dots, scatter, "o", color=style["color"], alpha=0.55, markersize=3, mew=0)
+        (mean,) = ax.plot(values.mean(), row, "kD", mfc="white", markersize=5, zorder=3)
+        low, high = np.quantile(values, [0.05, 0.95])
+        ax.barh(row, high - low, 0.34, low, color=style["color"], alpha=0.25)
+        key = [(mean, "mean"), (Patch(color=GREY, alpha=0.25), "middle 90% of runs")]
+    ax.use_sticky_edges = False
     ax.set(yticks=[], ylim=(len(styles) - 0.6, -0.7))
     ax.spines["left"].set_visible(False)
     if key:
@@ -192,17 +194,25 @@ def _curves(
     curves = {label: curve for label in styles if (curve := comparison[label].curve(name))}
     if not curves:
         raise ValueError(f"this plot needs true means, which {comparison.environment.label} lacks")
-    ax, key = styled(ax, "Round", ylabel), []
+    ax, key = _over_rounds(comparison, ax, ylabel), []
     for rank, (label, curve) in enumerate(curves.items()):
         points = np.array([curve.rounds, curve.mean, curve.low, curve.high])
         rounds, mean, low, high = np.insert(points, 0, 0, axis=1) if name == "regret" else points
-        look = styles[label] | {"linewidth": 1.7 if len(rounds) <= 200 else 0.9}
+        look: dict[str, Any] = styles[label] | {"linewidth": 1.7 if len(rounds) <= 200 else 0.9}
         look |= {"marker": "o" * (len(rounds) == 1), "zorder": 3 - rank / len(curves)}
         key.append((ax.plot(rounds, mean, label=literal(label), **look)[0], label))
-        ax.fill_between(rounds, low, high, color=look["color"], alpha=0.18, linewidth=0)
-    ax.set_xlim(0, max(comparison.design.rounds, 1))
-    ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 2.5, 5, 10], integer=True))
+        ax.fill_between(
+            rounds, low, high, color=look["color"], alpha=min(0.18, 0.7 / len(curves)), linewidth=0
+        )
     return ax, key
+
+
+def _over_rounds(comparison: Comparison, ax: Axes | None, ylabel: str) -> Axes:
+    ax, rounds = styled(ax, "Round", ylabel), comparison.design.rounds
+    ax.set_xlim(0, max(rounds, 1))
+    ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 2.5, 5, 10], integer=True))
+    ax.xaxis.set_major_formatter("{x:,.0f}" if rounds < 1e6 else EngFormatter(sep=""))
+    return ax
 
 
 def leading(comparison: Comparison, count: int) -> list[str]:

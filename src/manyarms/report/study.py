@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from manyarms.core.plugins import provides
+from manyarms.environments.bounds import lai_robbins
 from manyarms.experiments import Comparison, Results, Study
 from manyarms.experiments.outcome import MEASURES
 from manyarms.report import plots
@@ -24,6 +25,8 @@ def charts(comparison: Comparison) -> dict[str, list[Chart]]:
 
     measure, bands = MEASURES[comparison.measure], "Bands are 95% intervals of the mean."
     regret = f"Reward lost to always pulling the best arm. Lower is better. {bands}"
+    if lai_robbins(comparison.environment.plugin):
+        regret += " The Lai-Robbins bound holds only in the long run: a curve may lie below it."
     spread = "Dots are single runs. A long tail is a risk that the mean hides."
     sweep = "Values are evenly spaced. Bars are 95% intervals of the mean."
     traffic = "Each arm's share of the pulls, averaged over runs."
@@ -102,7 +105,7 @@ def _finding(results: Results) -> str:
     close = {label: sum(label in each.contenders for each in comparisons) for label in first}
     most = max(close.values())
     leaders = [label for label, count in close.items() if count == most]
-    where = f"all {most}" if most == len(results) else f"{most} of the {len(results)}"
+    where = f"{most} of the {len(results)}"
     who = " and ".join(leaders) if len(leaders) <= 2 else f"{len(leaders)} policies"
     verb = "is" if len(leaders) == 1 else "are each"
     return f"{who} {verb} best, or too close to the best to call, in {where} environments."

@@ -11,7 +11,6 @@ import matplotlib
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter
 from matplotlib.transforms import Bbox, ScaledTranslation
 
 from manyarms.report.tables import printable
@@ -70,28 +69,20 @@ def styled(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
     ax.spines[["left", "bottom"]].set_color(GREY)
     ax.tick_params(color=GREY, labelsize=9)
     ax.grid(color="#e5e7eb", linewidth=0.7)
-    for axis in ax.xaxis, ax.yaxis:
-        axis.set_major_formatter(FuncFormatter(lambda value, _: _tick(value)))
     return ax
-
-
-def _tick(value: float) -> str:
-    for size, suffix in (1e9, "B"), (1e6, "M"), (1e3, "k"):
-        if abs(value) >= size:
-            return f"{value / size:g}{suffix}"
-    return f"{round(value, 12) + 0.0:,g}"
 
 
 def legend(ax: Axes, entries: Sequence[tuple[Artist, str]], title: str = "") -> None:
     """A legend under the axes, where it hides no data."""
     handles, labels = zip(*entries, strict=True)
     longest = max(map(len, labels))
-    columns = max(1, min(len(labels), 56 // (longest + 8)))
+    columns = max(1, min(len(labels), 66 // (longest + 8)))
     below = ax.transAxes + ScaledTranslation(0, -0.5, ax.figure.dpi_scale_trans)
     key = ax.legend(
         handles,
         [""] * len(labels),  # set below, since Matplotlib drops labels that start with "_"
         title=title,
+        alignment="left",
         title_fontsize=9,
         ncols=columns,
         loc="upper center",
@@ -121,7 +112,10 @@ def render(panels: Sequence[tuple[str, Drawing]], file_format: str, width: float
         # The file grows around axes of a fixed size, so that no number of labels squeezes the data.
         if len(panels) > 1:
             extent = Bbox.union([ax.get_tightbbox() or ax.bbox for ax in figure.axes])
-            across, down = extent.size / figure.bbox.size + 0.08
+            across, down = (
+                extent.width / ax.bbox.width + 0.08,
+                extent.height / ax.bbox.height + 0.08,
+            )
             for place, ax in enumerate(figure.axes):
                 ax.set_position((place % 2 * across, -(place // 2) * down, 1, 1))
         figure.savefig(out, format=file_format, dpi=150, bbox_inches="tight", metadata=undated)

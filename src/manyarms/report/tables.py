@@ -7,10 +7,12 @@ from collections.abc import Sequence
 
 import attrs
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table as Grid
 from rich.text import Text
 
+_GAP = 3  # between columns
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -32,18 +34,20 @@ class Table:
 
     def text(self, width: int = sys.maxsize) -> str:
         """The table and its note. To fit `width`, words wrap, but nothing is ever cut off."""
-        grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-        narrowest = 0
-        for place, heading in enumerate(self.header):
-            words = place < self.labels
-            cells = [printable(row[place]) for row in self.rows]
-            pieces = heading.split() + (" ".join(cells).split() if words else cells)
-            least = max((Text(piece).cell_len for piece in pieces), default=0)
-            narrowest += least + 3
-            justify = "left" if words else "right"
-            grid.add_column(Text(printable(heading)), justify=justify, min_width=least)  # type: ignore[arg-type]
-        for row in self.rows:
-            grid.add_row(*(Text(printable(cell)) for cell in row))
+        header, *rows = [[printable(cell) for cell in row] for row in [self.header, *self.rows]]
+        columns = list(zip(header, *rows, strict=True))
+        tight = sum(_widest(column) + _GAP for column in columns) - _GAP > width
+        grid, narrowest = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False), -_GAP
+        for place, (heading, *cells) in enumerate(columns):
+            if place < self.labels:
+                least = _widest(" ".join([heading, *cells]).split())
+                grid.add_column(Text(heading), min_width=least)
+            else:
+                least = _widest([*heading.split(), *cells])
+                grid.add_column(Text(heading), justify="right", width=least if tight else None)
+            narrowest += least + _GAP
+        for row in rows:
+            grid.add_row(*map(Text, row))
         out = io.StringIO()
         console = Console(
             file=out, width=max(width, narrowest), color_system=None, force_jupyter=False
@@ -55,6 +59,10 @@ class Table:
 
     def __str__(self) -> str:
         return self.text()
+
+
+def _widest(cells: Sequence[str]) -> int:
+    return max(map(cell_len, cells), default=0)
 
 
 def printable(text: str) -> str:

@@ -1,0 +1,110 @@
+import csv
+from pathlib import Path
+
+import pytest
+from command_line import assert_refused, manyarms
+
+from manyarms import compare
+from manyarms.environments import Bernoulli
+from manyarms.policies import UCB1, EpsilonGreedy
+
+SMALL = "--rounds 40 --replications 5 --workers 1 --engine python"
+STUDY = """
+title = "A <small> study"
+rounds = 30
+replications = 4
+environments = ["bernoulli:0.2,0.8", "bernoulli:0.4,0.5"]
+policies = ["ucb1", "epsilon-greedy:epsilon=0|0.1|0.5"]
+"""
+
+
+def labels(arguments):
+    (found,) = manyarms(f"compare {arguments} {SMALL} --json").json()["comparisons"]
+    return {policy["label"] for policy in found["policies"]}
+
+
+def test_the_numbers_are_those_of_compare():
+    typed = "--policy ucb1 --policy epsilon-greedy:0.3 --seed 4 --batch 3 --delay 2"
+    found = manyarms(f"compare --rates 30%,50% {typed} {SMALL} --json").json()
+    field = [UCB1(), EpsilonGreedy(0.3)]
+    expected = compare(Bernoulli([0.3, 0.5]), field, 40, 5, 4, 1, "python", batch=3, delay=2)
+    assert found["comparisons"] == [expected.to_dict()]
+    text = manyarms(f"compare --rates 30%,50% {typed} {SMALL}").out
+    assert text.replace("─", "").split() == str(expected).split()
+
+
+@pytest.mark.parametrize(
+    ("arms", "fitting"),
+    [
+        ("--rates 0.3,0.5", {"Thompson"}),
+        ("--environment gaussian:0,5", {"GaussianThompson"}),
+        ("--environment mine.py:Secretive", {"GaussianThompson"}),
+        ("--environment logistic:n_arms=2,n_features=2", {"Thompson", "LinUCB"}),
+    ],
+)
+def test_the_usual_field_fits_the_arms(arms, fitting):
+    assert labels(arms) == {"greedy", "epsilon-greedy", "UCB1", *fitting}
+
+
+def test_one_replication_gives_null_and_never_nan():
+    found = manyarms("compare --rates 0.3,0.5 --rounds 9 --replications 1 --json").json()
+    assert found["comparisons"][0]["policies"][0]["regret"]["low"] is None
+
+
+def test_a_study_writes_every_kind_of_file_and_resumes():
+    Path("study.toml").write_text(STUDY)
+    ran = manyarms(
+        "compare study.toml --out kept --workers 1 --engine python --report kept/report.html"
+        " --csv runs.csv --csv curves=c.csv --plot a.png --plot sweep=b.pdf --plot my-optimal.SVG"
+    )
+    assert (ran.status, ran.err) == (0, "")
+    assert Path("a.png").read_bytes().startswith(b"\x89PNG")
+    assert Path("b.pdf").read_bytes().startswith(b"%PDF")
+    assert Path("my-optimal.SVG").read_text("utf-8").count(">Optimal pulls<") == 2
+    assert len(list(csv.DictReader(Path("runs.csv").read_text().splitlines()))) == 2 * 4 * 4
+    assert "curve" in Path("c.csv").read_text().partition("\n")[0]
+    page = Path("kept/report.html").read_text("utf-8")
+    assert "manyarms compare study.toml --out kept" in page
+    assert "A &lt;small&gt; study" in page
+    assert "replications = 4" in page
+
+    more = "compare study.toml --replications 6 --workers 1 --engine python --json"
+    resumed = manyarms(f"{more} --out kept").json()
+    assert resumed["comparisons"][0]["replications"] == 6
+    assert resumed == manyarms(more).json()
+
+
+@pytest.mark.parametrize(
+    ("typed", "words"),
+    [
+        ("--report nowhere/report.html", "there is no folder nowhere"),
+        ("--report mine.py", "must end in .html"),
+        ("--report folder.html", "it is a folder"),
+        ("--plot regret.jpg", "must end in .png or .svg or .pdf"),
+        ("--plot regrets=a.png", "not 'regrets'"),
+        ("--plot sweep.png", "needs a grid"),
+        ("--plot regret.png", "needs an environment with `mean`"),
+        ("--plot reward=a.png --plot spread=./a.png", "a file of its own"),
+        ("--csv nowhere/a.csv", "there is no folder nowhere"),
+        ("--out mine.py", "mine.py"),
+        ("--workers 0", "workers must be at least 1"),
+        ("--replications 1e9", "replications must be at most"),
+        ("--rates 0.3", "give one of"),
+    ],
+)
+def test_a_mistake_is_refused_before_any_work(typed, words):
+    Path("folder.html").mkdir()
+    # Had the work begun, the error would be this policy's.
+    assert_refused(
+        f"compare --environment mine.py:Secretive --policy mine.py:Broken {typed}", words
+    )
+
+
+def test_a_study_file_must_exist_and_keeps_its_policies():
+    assert_refused("compare absent.toml", "absent.toml")
+    assert_refused("compare study.toml --policy ucb1", "leave out --policy")
+
+
+def test_a_label_stays_text_in_the_terminal():
+    ran = manyarms(f"""compare --rates 0.3 --policy "ucb1:label='[red]x[/b] :smile:'" {SMALL}""")
+    assert ran.out.count("[red]x[/b] :smile:") == 2
