@@ -133,8 +133,8 @@ def _parameters(plugin: Any, wanted: set[str] | None = None) -> dict[str, Any]:
     found = {}
     for name, parameter in declared.items():
         value = getattr(plugin, name, getattr(plugin, f"_{name}", parameter.empty))
-        if value is parameter.empty or inspect.ismethod(value):
-            continue
+        if value is parameter.empty or inspect.ismethod(value) or describe(value) == "[]":
+            continue  # not kept under this name, or state that is still to be learned
         if describe(value) != describe(parameter.default) if wanted is None else name in wanted:
             found[name] = value
     return found

@@ -62,7 +62,9 @@ def plugin_class(source: str, name: str | None, base: type, folder: Path) -> typ
     else:
         module = import_module(source)
     found = {key: cls for key, cls in vars(module).items() if inspect.isclass(cls)}
-    if name in found:  # if it is abstract or of the wrong kind, building it will say so
+    if name in found:  # if it is abstract, building it will say what it lacks
+        if not issubclass(found[name], base):
+            raise TypeError(f"{name} is not a subclass of {base.__name__}")
         return found[name]
     found = _concrete(found, base)
     if name is not None:

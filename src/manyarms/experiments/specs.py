@@ -13,7 +13,6 @@ from typing import Any
 
 from manyarms.core import Delay, Environment, GeometricDelay, Policy, UniformDelay
 from manyarms.core.delays import check_delay
-from manyarms.core.runner import instance_of
 from manyarms.experiments.datasets import read_arguments
 from manyarms.experiments.entries import Grid, default_labels, grid
 from manyarms.experiments.names import catalogue, is_module, match, plugin_class, squash
@@ -23,6 +22,7 @@ Spec = str | Mapping[str, Any]
 
 _HERE = Path()
 _DELAYS: dict[str, type] = {"geometric": GeometricDelay, "uniform": UniformDelay}
+_VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 _ARGUMENTS = r"\s*(?::(?P<after>.*)|\((?P<inside>.*)\))?"
 _FILE = rf"(?P<source>(?:[^=]*[/\\])?[^=(]+?\.py)(?::(?P<name>[^\W\d][\w-]*))?{_ARGUMENTS}"
 _MODULE = rf"(?P<source>[\w.]+):(?P<name>[^\W\d]\w*){_ARGUMENTS}"
@@ -115,8 +115,10 @@ def _build(spec: Spec, base: type, folder: Path) -> tuple[Any, Any]:
             raise ValueError(f"the {name} of {cls.__name__} is given twice")
         (swept if sweeps else fixed)[name] = value
 
+    if "grid" in fixed | swept and "grid" not in inspect.signature(cls).parameters:
+        raise ValueError(f"write a grid as key=0|1, or as a table under the key 'grid': {spec!r}")
     label = fixed.pop("label", None)
-    make = partial(_construct, cls, base, folder, **fixed)
+    make = partial(_construct, cls, folder, **fixed)
     return label, grid(make, **swept) if swept else make()
 
 
@@ -140,20 +142,22 @@ def _locate(text: str, base: type, folder: Path) -> tuple[type, list[tuple[str |
 def _parameter(cls: type, key: str | None) -> str:
     """The parameter that a key stands for. No key stands for the first."""
     declared = inspect.signature(cls).parameters.values()
-    names = [one.name for one in declared if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)]
+    names = [one.name for one in declared if one.kind not in _VARIADIC]
     if key is None:
         if not names:
             raise ValueError(f"{cls.__name__} takes no parameters")
         return names[0]
     if key not in names and any(one.kind is one.VAR_KEYWORD for one in declared):
         return key
-    return match(key, [*names, "label"], f"{cls.__name__} parameter")
+    return match(key, [*names, "label", "grid"], f"{cls.__name__} parameter")
 
 
-def _construct(cls: type, base: type, folder: Path, /, **arguments: Any) -> Any:
+def _construct(cls: type, folder: Path, /, **arguments: Any) -> Any:
     tables = {}
     for name, parameter in inspect.signature(cls).parameters.items():
         if name not in arguments:
+            if parameter.default is parameter.empty and parameter.kind not in _VARIADIC:
+                raise ValueError(f"{cls.__name__} needs a value for {name}")
             continue
         # attrs shows a converter's annotation in the signature, so ask the fields first.
         fields = [inspect.get_annotations(owner).get(name) for owner in cls.__mro__]
@@ -165,8 +169,7 @@ def _construct(cls: type, base: type, folder: Path, /, **arguments: Any) -> Any:
             arguments[name] = _argument(name, value, clues, folder)
             if kind.startswith("list[") and not isinstance(value, list):
                 arguments[name] = [arguments[name]]
-    plugin = cls(**arguments | read_arguments(tables, folder))
-    return instance_of(base)(cls.__name__, plugin)
+    return cls(**arguments | read_arguments(tables, folder))
 
 
 def _argument(name: str, value: Any, clues: str, folder: Path) -> Any:

@@ -64,12 +64,6 @@ class Study:
         self.environments = enter(environments, Environment, "environments")
         self.policies = enter(policies, Policy, "policies")
 
-        pairs = len(self.environments) * len(self.policies)
-        whole(1, MAX_PAIRS)("environments x policies", pairs)
-        whole(1, MAX_RUNS)("environments x policies x replications", pairs * replications)
-        traffic = sum(self._arms()) * len(self.policies) * len(self.design.checkpoint_rounds())
-        whole(1, MAX_TRAFFIC)("arms x checkpoints x policies", traffic)
-
     @classmethod
     def from_toml(cls, path: Folder, **overrides: Any) -> Self:
         """The study that a file describes. Keywords, such as `replications`, replace its own."""
@@ -89,6 +83,7 @@ class Study:
         one_of(*ENGINES)("engine", engine)
         if workers is not None and cluster is not None:
             raise ValueError("a cluster brings its own workers: give workers or cluster, not both")
+        self._check_size()
         design = self.design
         # Set up first, so that a policy which does not fit is refused before any work is done.
         templates = [
@@ -106,6 +101,13 @@ class Study:
         return Results.gather(
             self.title, versions, design, self.environments, self.policies, totals
         )
+
+    def _check_size(self) -> None:
+        design, pairs = self.design, len(self.environments) * len(self.policies)
+        whole(1, MAX_PAIRS)("environments x policies", pairs)
+        whole(1, MAX_RUNS)("environments x policies x replications", pairs * design.replications)
+        traffic = sum(self._arms()) * len(self.policies) * len(design.checkpoint_rounds())
+        whole(1, MAX_TRAFFIC)("arms x checkpoints x policies", traffic)
 
     def _arms(self) -> list[int]:
         return [whole(1, MAX_ARMS)("n_arms", world.plugin.n_arms) for world in self.environments]

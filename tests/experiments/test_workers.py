@@ -1,0 +1,190 @@
+import os
+import signal
+import threading
+import time
+
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+from experiments.support import ARMS, Always, Stopper, bits, script
+
+from manyarms import Environment, Policy, compare
+from manyarms.environments import Bernoulli
+from manyarms.experiments import parse_policy
+from manyarms.policies import EpsilonGreedy
+
+BONUS = 0.0
+
+PLUGIN = """
+import attrs
+from manyarms import Policy
+from lucky_numbers import favourite
+
+@attrs.define
+class Mine(Policy):
+    spread: int = 3
+
+    def select(self, step, rng):
+        return (favourite() + rng.randrange(self.spread)) % step.n_arms
+"""
+
+
+class WhoPlays(Environment):
+    """Pays the number of its process, slowly enough to need more than one."""
+
+    n_arms = 1
+
+    def pull(self, arm, rng):
+        time.sleep(0.1)
+        return os.getpid() + BONUS
+
+
+@pytest.fixture
+def from_file(tmp_path):
+    (tmp_path / "lucky_numbers.py").write_text("def favourite():\n    return 1\n")
+    (tmp_path / "mine.py").write_text(PLUGIN)
+    return parse_policy("mine.py:Mine:spread=2", tmp_path)
+
+
+@pytest.fixture
+def no_head_start(monkeypatch):
+    """Send even small jobs to other processes."""
+    monkeypatch.setattr("manyarms.experiments.workers._PROCESS_START", 0)
+
+
+@pytest.mark.filterwarnings("error:.*one core")
+def test_engines_threads_and_processes_agree_exactly(no_head_start, from_file):
+    def run(workers, engine):
+        return compare(
+            ARMS, [EpsilonGreedy(), Stopper(900), from_file], 1000, 100, 3, workers, engine
+        )
+
+    expected = run(1, "python")
+    assert len(list(expected.design.blocks(3))) > 1
+    for workers, engine in (2, "python"), (1, "compiled"), (2, "compiled"):
+        comparison = run(workers, engine)
+        assert bits(comparison) == bits(expected)
+        assert {outcome.engine for outcome in comparison.values()} == {engine}
+
+
+def test_an_interpreted_policy_leaves_the_others_compiled():
+    class Chatty(Stopper):
+        def reset(self, step):
+            print("a new run")
+
+    comparison = compare(ARMS, [Chatty(), EpsilonGreedy()], 10**6, 8, workers=2)
+    assert [outcome.engine for outcome in comparison.values()] == ["python", "compiled"]
+
+
+def test_quick_work_stays_here_and_slow_work_spreads():
+    def players(replications):
+        return set(
+            compare(WhoPlays(), [Always()], 1, replications, workers=2)["Always"].total_reward
+        )
+
+    assert players(2) == {os.getpid()}
+    assert len(players(30) - {os.getpid()}) == 2
+
+
+def test_workers_see_globals_as_they_are_now(no_head_start, monkeypatch):
+    for bonus in 0.25, 0.5, 0.25:
+        monkeypatch.setitem(globals(), "BONUS", bonus)
+        paid = compare(WhoPlays(), [Always()], 1, 4, workers=2)["Always"].total_reward
+        assert (paid % 1 == bonus).all()
+        assert os.getpid() + bonus not in paid
+
+
+def test_a_policy_that_cannot_be_pickled_still_runs(no_head_start):
+    class Locking(Always):
+        lock = threading.Lock()
+
+    with pytest.warns(UserWarning, match="Locking runs on one core.*lock"):
+        comparison = compare(ARMS, [Locking()], 10, 4, workers=2)
+    np.testing.assert_allclose(comparison["Locking"].regret, 2)
+
+
+def test_an_error_in_a_worker_points_at_the_users_line(no_head_start):
+    class Broken(Policy):
+        def select(self, step, rng):
+            return 1 // (5 - step.t)
+
+    with pytest.raises(ZeroDivisionError) as caught:
+        compare(ARMS, [Broken()], 10, 4, workers=2, engine="python")
+    assert "5 - step.t" in str(caught.traceback[-1].statement)
+
+
+def test_an_unguarded_script_runs_once_on_several_processes(tmp_path):
+    (tmp_path / "main.py").write_text(
+        """
+import os, time
+from manyarms import Environment, compare
+from manyarms.policies import Thompson
+class WhoPlays(Environment):
+    n_arms = 1
+    def pull(self, arm, rng):
+        time.sleep(0.1)
+        return os.getpid() / 2**32
+print("started")
+print(len(set(compare(WhoPlays(), [Thompson()], 1, 30, workers=2)["Thompson"].total_reward)))
+"""
+    )
+    with script(tmp_path / "main.py") as process:
+        assert process.communicate(timeout=60) == ("started\n3\n", "")
+
+
+@pytest.mark.parametrize(("workers", "engine"), [(1, "compiled"), (2, "compiled"), (2, "python")])
+def test_ctrl_c_stops_a_study_that_would_take_hours(tmp_path, workers, engine):
+    (tmp_path / "main.py").write_text(
+        f"""
+import multiprocessing, signal, threading, time
+from manyarms import compare
+from manyarms.environments import Bernoulli
+from manyarms.policies import EpsilonGreedy
+signal.signal(signal.SIGINT, signal.default_int_handler)
+def progress(done, total):
+    if not done:
+        threading.Timer(0.5, print, ["playing"], {{"flush": True}}).start()
+try:
+    compare(Bernoulli([0.3, 0.5]), [EpsilonGreedy()], 10**12, 4, 0, {workers}, "{engine}",
+            progress=progress)
+except KeyboardInterrupt:
+    busy = True
+    while busy:
+        before = time.process_time()
+        time.sleep(0.2)
+        busy = time.process_time() - before > 0.02
+    print("idle, with workers:", multiprocessing.active_children())
+"""
+    )
+    with script(tmp_path / "main.py") as process:
+        assert process.stdout.readline() == "playing\n"
+        process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=60) == ("idle, with workers: []\n", "")
+
+
+@pytest.mark.filterwarnings("error:.*one core")
+def test_a_dask_cluster_agrees_exactly_even_when_a_worker_is_killed(from_file):
+    def run(engine, **where):
+        world, field = Bernoulli([0.3, 0.5, 0.4]), [EpsilonGreedy(), from_file]
+        return compare(world, field, 1000, 200, engine=engine, **where)
+
+    expected = bits(run("compiled", workers=1))
+    with (
+        LocalCluster(
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        ) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        compiled = run("compiled", cluster=cluster.scheduler_address)
+        assert bits(compiled) == expected
+        assert {outcome.engine for outcome in compiled.values()} == {"compiled"}
+        victims = list(client.run(os.getpid).values())[:1]
+
+        def kill_one(done, total):
+            if victims and done > total / 10:
+                os.kill(victims.pop(), signal.SIGKILL)
+
+        assert bits(run("python", cluster=client, progress=kill_one)) == expected
+        assert not victims
+        players = compare(WhoPlays(), [Always()], 1, 2, cluster=client)["Always"].total_reward
+        assert os.getpid() not in players
