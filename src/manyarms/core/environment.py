@@ -7,9 +7,11 @@ from typing import ClassVar
 
 import attrs
 
+from manyarms.core.copying import KeepsAttributes
+
 
 @attrs.define(slots=False, eq=False, repr=False)
-class Environment(ABC):
+class Environment(KeepsAttributes, ABC):
     """Pays rewards. Only `n_arms` and `pull` are required; `rng` is the only randomness."""
 
     # A promise that no mean changes after `reset`, which spares a scan of the arms each round.
@@ -30,14 +32,14 @@ class Environment(ABC):
         """The lowest and highest reward, if known: policies that do not fit are refused early."""
         return None
 
-    def reset(self, rng: Random) -> None:  # noqa: B027
+    def reset(self, rng: Random) -> None:
         """Draw a problem instance for a new run."""
 
     def exhausted(self) -> bool:
         """Asked before each round: return true to end the run."""
         return False
 
-    def advance(self, t: int, rng: Random) -> None:  # noqa: B027
+    def advance(self, t: int, rng: Random) -> None:
         """Move to round `t`: drift, or draw the next context."""
 
     def context(self) -> Sequence[float]:

@@ -1,7 +1,7 @@
 """The one loop. Both engines run this very code."""
 
+import math
 import operator
-from typing import Any
 
 import attrs
 
@@ -36,7 +36,6 @@ class Uses:
     rejection: bool
     moving_means: bool
     update: bool
-    explored: bool
     recommend: bool
     binary: bool
     lowest: float  # the rewards that the policy takes
@@ -93,14 +92,14 @@ class Run:
                 self.regret.survey(environment)
                 self.regret.add(arm, 1)
 
-            reward = environment.pull(arm, streams.rewards)
+            paid = environment.pull(arm, streams.rewards)
             try:
-                allowed = uses.lowest <= reward <= uses.highest
-            except TypeError:
-                allowed = False
-            if not allowed or (uses.binary and 0.0 < reward < 1.0):
-                raise invalid_reward(policy, reward)
-            self._settle(arm, float(reward), None if chances is None else chances[arm], streams)
+                reward = float(paid * 1.0)  # `float` alone would take the text "1"
+            except (TypeError, OverflowError):
+                reward = math.nan
+            if not uses.lowest <= reward <= uses.highest or (uses.binary and 0.0 < reward < 1.0):
+                raise invalid_reward(policy, paid)
+            self._settle(arm, reward, None if chances is None else chances[arm], streams)
 
     def _settle(self, arm: int, reward: float, chance: float | None, streams: Streams) -> None:
         """Close the round, and hand the policy any feedback that is due."""
@@ -109,9 +108,7 @@ class Run:
         step.t = t + 1
         self.total_reward += reward
         if self.trace is not None:
-            policy: Any = self.policy
-            explored = policy.explored if self.uses.explored else None
-            self.trace.append(Round(t, arm, reward, explored, chance, step.context))
+            self.trace.append(Round(t, arm, reward, self.policy.explored, chance, step.context))
         if mailbox is None:
             step.record(arm, reward)
             if self.uses.update:

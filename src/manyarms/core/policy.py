@@ -7,16 +7,17 @@ from typing import ClassVar
 
 import attrs
 
+from manyarms.core.copying import KeepsAttributes
 from manyarms.core.needs import Needs
 from manyarms.core.step import Feedback, Step
 
 
-@attrs.define(slots=False, eq=False, repr=False)
-class Policy(ABC):
-    """Chooses arms. Only `select` is required, and `rng` is its only source of randomness.
+@attrs.define(slots=False, eq=False, repr=False, auto_attribs=False)
+class Policy(KeepsAttributes, ABC):
+    """Chooses arms. Only `select` is required, and `rng` is its only source of randomness."""
 
-    A policy may keep a boolean attribute `explored`, which a recorded run reports for each round.
-    """
+    # `select` may set this, and a recorded run then shows it for each round.
+    explored: bool | None = None
 
     needs: ClassVar[Needs] = Needs()
     # A promise that `select` and `probabilities` depend on the step's counts alone.
@@ -24,17 +25,17 @@ class Policy(ABC):
     # False for a policy that needs more than past counts to pick up where they left off.
     starts_from_counts: ClassVar[bool] = True
 
-    def prepare(self, step: Step) -> None:  # noqa: B027
+    def prepare(self, step: Step) -> None:
         """Do costly work that all replications share, such as solving a table. Never compiled."""
 
-    def reset(self, step: Step) -> None:  # noqa: B027
+    def reset(self, step: Step) -> None:
         """Build private state for a new run. The step may already hold past counts."""
 
     @abstractmethod
     def select(self, step: Step, rng: Random) -> int:
         """The arm to pull, from 0 to `step.n_arms - 1`."""
 
-    def update(self, step: Step, feedback: Feedback) -> None:  # noqa: B027
+    def update(self, step: Step, feedback: Feedback) -> None:
         """Learn from one feedback, which the step already counts."""
 
     def probabilities(self, step: Step) -> Sequence[float]:

@@ -161,7 +161,6 @@ def _uses(environment: Environment, policy: Policy, step: Step, probabilities: b
         rejection=provides(environment, "accepts"),
         moving_means=provides(environment, "mean") and not promises(environment, "stationary"),
         update=provides(policy, "update"),
-        explored=hasattr(policy, "explored"),
         recommend=provides(policy, "recommend"),
         binary=needs.binary,
         lowest=lowest,

@@ -6,6 +6,7 @@ from numbers import Integral, Real
 from typing import Any, TypeVar
 
 import attrs
+from attrs.setters import NO_OP
 
 T = TypeVar("T")
 Check = Callable[[str, Any], T]
@@ -21,7 +22,9 @@ def number(low: float = -math.inf, high: float = math.inf, *, strict: bool = Fal
         if not isinstance(value, float | int | Real):
             raise TypeError(f"{name} must be a number, not {value!r}")
         inside = low < value < high if strict else low <= value <= high
-        if not (inside and abs(value) < 2**1023):
+        if not (
+            inside and (abs(value) < 2**1023 if isinstance(value, int) else math.isfinite(value))
+        ):
             above, below = ("above", "below") if strict else ("at least", "at most")
             limits = [f"{above} {low:g}"] * (low > -math.inf)
             limits += [f"{below} {high:g}"] if high < math.inf else ["finite"]
@@ -64,7 +67,9 @@ def per_arm(check_item: Check[T]) -> Check[list[T]]:
     """One value for each arm, from any ordered collection."""
 
     def check(name: str, values: Any) -> list[T]:
-        if isinstance(values, str | bytes | Mapping | Set) or not isinstance(values, Iterable):
+        # Iterating over a data frame would give its column names.
+        unordered = isinstance(values, str | bytes | Mapping | Set) or hasattr(values, "columns")
+        if unordered or not isinstance(values, Iterable):
             raise TypeError(f"{name} must be a sequence with one value per arm, not {values!r}")
         items = list(values)
         if not items:
@@ -90,10 +95,10 @@ def parameter(check: Check[Any], default: Any = attrs.NOTHING) -> Any:
         return check(field.name, value)
 
     converter = attrs.Converter(convert, takes_field=True)
-    return attrs.field(default=default, converter=converter, on_setattr=attrs.setters.NO_OP)
+    return attrs.field(default=default, converter=converter, on_setattr=NO_OP)
 
 
 def state(default: Any) -> Any:
     """An attrs field for what is learned in a run. Pass `list` to start from an empty list."""
     initial = attrs.Factory(default) if callable(default) else default
-    return attrs.field(default=initial, init=False, repr=False, eq=False)
+    return attrs.field(default=initial, init=False, repr=False, eq=False, on_setattr=NO_OP)

@@ -61,4 +61,6 @@ def gamma(shape: float, rng: Random) -> float:
 def beta(wins: float, losses: float, rng: Random) -> float:
     """A Beta(wins, losses) variate."""
     x = gamma(wins, rng)
-    return x / (x + gamma(losses, rng)) if x else 0.0
+    total = x + gamma(losses, rng)
+    # With tiny parameters both gammas can underflow, and the variate is then all but 0 or 1.
+    return x / total if total else float(rng.random() * (wins + losses) < wins)

@@ -7,3 +7,7 @@ class NotCompilable(ValueError):
 
 class InterpretedWarning(UserWarning):
     """A long run stayed interpreted. The message names the line that kept it there."""
+
+
+class Unsupported(Exception):
+    """Inside the engine: a phrase for what cannot be compiled, still without its line."""

@@ -1,0 +1,71 @@
+"""What this process has learned about each family of jobs, to judge when compiling pays."""
+
+import warnings
+from collections.abc import Hashable
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+import attrs
+
+from manyarms.engine.errors import InterpretedWarning
+
+if TYPE_CHECKING:
+    from manyarms.engine.translator import Program
+
+# About what it costs, in seconds, to reach machine code that is loaded, on disk, or not yet built.
+TO_START, TO_LOAD, TO_BUILD = 0.0005, 0.3, 1.5
+_ENOUGH_TO_JUDGE = 0.01
+_LONG_RUN = 0.4
+_said: set[str] = set()
+
+
+@attrs.define
+class History:
+    seconds: float = 0.0  # interpreted, in all
+    units: int = 0
+    rent: float = 0.0  # seconds interpreted since compiling was last tried
+    price: float = TO_LOAD
+    programs: "list[Program]" = attrs.Factory(list)
+    refusal: str | None = None  # why "auto" could not compile
+
+    @property
+    def knows_speed(self) -> bool:
+        return self.seconds > _ENOUGH_TO_JUDGE
+
+    def affords(self, price: float, units: int) -> bool:
+        """Rent or buy: pay once the time interpreted, past and to come, exceeds the price."""
+        ahead = units * self.seconds / max(self.units, 1)
+        if price == TO_START:
+            return ahead > price or not self.units
+        return self.knows_speed and self.rent + ahead > price
+
+    def spend(self, seconds: float, units: int) -> None:
+        self.seconds += seconds
+        self.rent += seconds
+        self.units += units
+        if self.rent > _LONG_RUN:
+            self.explain()
+
+    def explain(self) -> None:
+        """Say, once, what keeps these jobs interpreted."""
+        if self.refusal and self.refusal not in _said:
+            _said.add(self.refusal)
+            message = f"running interpreted, which is slower. {self.refusal}"
+            warnings.warn(message, InterpretedWarning, stacklevel=2)
+
+
+def history_of(job: object) -> History:
+    return _of_family(_family(job, 3))
+
+
+@lru_cache(maxsize=256)
+def _of_family(family: Hashable) -> History:
+    return History()
+
+
+def _family(value: Any, depth: int) -> Hashable:
+    """The classes near the top of a job. This steers speed only, so it may be rough."""
+    fields = getattr(type(value), "__attrs_attrs__", ()) if depth else ()
+    if not fields:
+        return type(value)
+    return type(value), *[_family(getattr(value, field.name, None), depth - 1) for field in fields]

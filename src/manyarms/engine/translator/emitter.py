@@ -1,0 +1,213 @@
+"""Writes the generated source: blocks, branches, loops, jumps and checks."""
+
+from __future__ import annotations
+
+import random
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NoReturn
+
+import attrs
+
+from manyarms.engine import layout
+from manyarms.engine.errors import Unsupported
+from manyarms.engine.kinds import BOOL, FALSE, NOTHING, TRUE, Kinds
+from manyarms.engine.shapes import Facts, Shape
+from manyarms.engine.translator.values import Frame, Local, Site, Value
+
+Test = bool | str  # known during translation, or the code that decides
+Bindings = dict[Local, Value]
+_ENGINE = Path(__file__).parents[1]
+_BUILT_IN = (str(_ENGINE), random.__file__)
+_MAX_NAMES = 20_000
+
+
+class Unreached(Exception):
+    """Control never gets past this point."""
+
+
+@attrs.define(eq=False)
+class Block:
+    header: str | None = None  # None for lines that stay at their parent's level
+    lines: list[str | Block] = attrs.Factory(list)
+
+    def render(self, indent: str) -> list[str]:
+        inner = indent if self.header is None else indent + " "
+        body = []
+        for line in self.lines:
+            body += [inner + line] if isinstance(line, str) else line.render(inner)
+        return body if self.header is None else [indent + self.header, *(body or [inner + "pass"])]
+
+
+@attrs.define(eq=False)
+class Exit:
+    """A loop, or a stretch of code that can be left early."""
+
+    body: Block
+    before: Block
+    entry: Bindings | None  # loops only: what was bound when it began
+    flag: str | None = None  # set to leave it from an inner loop
+    crossed_by: list[Exit] = attrs.Factory(list)
+    arrivals: list[Bindings] = attrs.Factory(list)
+
+
+class Emitter(ABC):
+    """One pass over the program."""
+
+    def __init__(self, facts: Facts) -> None:
+        self.facts = facts
+        self.prologue = self.block = Block()
+        self.frames: list[Frame] = []
+        self.exits: list[Exit] = []
+        self.bound: Bindings = {}  # the locals that are certainly assigned here
+        self.checks: list[str] = []
+        self.refusal: str | None = None
+        self._names = 0
+
+    @abstractmethod
+    def apply(self, function: Any, *arguments: Value, **keywords: Value) -> Value:
+        """Call a Python function on translated values."""
+
+    @abstractmethod
+    def join(self, arrivals: list[tuple[Block, Value]]) -> Value:
+        """One value out of those that arrive by different paths."""
+
+    def site(self, *label: Any) -> Site:
+        return self.frames[-1].site.at(self.frames[-1].node, *label)
+
+    def where(self) -> str:
+        """The line to blame: the user's own, if there is one."""
+        lines = [(frame.function.__code__.co_filename, frame.line) for frame in self.frames]
+        lines = [line for line in lines if not line[0].startswith(_BUILT_IN)] or lines
+        own = [line for line in lines if not line[0].startswith(str(_ENGINE.parent))]
+        return "{}:{}".format(*(own or lines)[-1])
+
+    def name(self, prefix: str = "v") -> str:
+        self._names += 1
+        if self._names > _MAX_NAMES:
+            raise Unsupported("too much code to compile")
+        return f"{prefix}{self._names}"
+
+    def emit(self, line: str) -> None:
+        self.block.lines.append(line)
+
+    def let(self, code: str, kinds: Kinds = NOTHING, shape: Shape | None = None) -> Value:
+        name = self.name()
+        self.emit(f"{name} = {code}")
+        return Value(name, kinds, shape)
+
+    def boolean(self, test: Test) -> Value:
+        if isinstance(test, str):
+            return self.let(test, BOOL)
+        return Value(str(test), TRUE if test else FALSE, known=test)
+
+    def reserve(self, header: str | None = None) -> Block:
+        """A block at this point, which can be filled in later."""
+        block = Block(header)
+        self.block.lines.append(block)
+        return block
+
+    @contextmanager
+    def inside(self, block: Block) -> Iterator[None]:
+        outer, self.block = self.block, block
+        try:
+            yield
+        finally:
+            self.block = outer
+
+    def reason(self, reason: str) -> int:
+        """The number that a kernel returns when a check fails here."""
+        self.checks.append(f"{self.where()}: {reason}")
+        return layout.FIRST_CHECK + len(self.checks) - 1
+
+    def check(self, test: Test, reason: str) -> None:
+        if test is False:
+            self.bail(reason)
+        if test is not True:
+            self.emit(f"check({test}, {self.reason(reason)})")
+
+    def bail(self, reason: str) -> NoReturn:
+        self.emit(f"return -{self.reason(reason)}")
+        raise Unreached
+
+    def reaches_end(self, block: Block, body: Callable[[], object]) -> bool:
+        try:
+            with self.inside(block):
+                body()
+        except Unreached:
+            return False
+        return True
+
+    def branch(
+        self, test: Test, then: Callable[[], Value], otherwise: Callable[[], Value]
+    ) -> Value:
+        if isinstance(test, bool):
+            return then() if test else otherwise()
+        before, arrivals, bindings = self.bound, [], []
+        for header, arm in ((f"if {test}:", then), ("else:", otherwise)):
+            self.bound, block = dict(before), self.reserve(header)
+            if self.reaches_end(block, lambda: arrivals.append((block, arm()))):  # noqa: B023
+                bindings.append(self.bound)
+        self._meet(bindings)
+        return self.join(arrivals)
+
+    def _meet(self, paths: list[Bindings]) -> None:
+        if not paths:
+            raise Unreached
+        self.bound = paths[0]
+        for other in paths[1:]:
+            self.bound = dict(self.bound.items() & other.items())
+
+    def enclose(self, body: Callable[[Exit], object], repeat: bool) -> None:
+        """Emit a loop, or with `repeat` false a stretch that runs once. `leave` gets out of it."""
+        before = self.reserve()
+        block = self.reserve("while True:" if repeat else None)
+        exit_ = Exit(block, before, dict(self.bound) if repeat else None)
+        self.exits.append(exit_)
+        try:
+            if self.reaches_end(block, lambda: body(exit_)) and not repeat:
+                exit_.arrivals.append(self.bound)
+        finally:
+            self.exits.pop()
+        if not repeat and block.header:
+            block.lines.append("break")
+        for outer in exit_.crossed_by:
+            self.emit(f"if {outer.flag}: break")
+        self._meet(exit_.arrivals)
+
+    def leave(self, exit_: Exit, test: Test = True) -> None:
+        """Jump to the end of an enclosing loop or stretch, if the test holds."""
+        if test is False:
+            return
+        exit_.arrivals.append(dict(self.bound))
+        if test is True and exit_.entry is None and self.block is exit_.body:
+            raise Unreached
+        inner = self.exits[self.exits.index(exit_) + 1 :]
+        for crossed in (exit_, *inner):
+            crossed.body.header = "while True:"
+        jump = "break"
+        if inner:
+            if exit_.flag is None:
+                exit_.flag = self.name("leave")
+                exit_.before.lines.append(f"{exit_.flag} = False")
+            for crossed in inner:
+                crossed.crossed_by += [exit_] * (exit_ not in crossed.crossed_by)
+            jump = f"{exit_.flag} = True; break"
+        self.emit(jump if test is True else f"if {test}: {jump}")
+        if test is True:
+            raise Unreached
+
+    def skip(self) -> NoReturn:
+        """Go on to the innermost loop's next turn."""
+        self.emit("continue")
+        raise Unreached
+
+    @property
+    def loop_depth(self) -> int:
+        return sum(exit_.entry is not None for exit_ in self.exits)
+
+
+def negate(test: Test) -> Test:
+    return not test if isinstance(test, bool) else f"not ({test})"

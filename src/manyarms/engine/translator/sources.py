@@ -1,0 +1,87 @@
+"""The syntax tree of a live function, proven to match the code that Python would run."""
+
+import __future__
+
+import ast
+import linecache
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache, lru_cache
+from types import CodeType
+
+from manyarms.engine.errors import Unsupported
+
+Definition = ast.FunctionDef | ast.Lambda
+_SCOPES = (ast.FunctionDef, ast.Lambda, ast.ClassDef, ast.comprehension)
+
+
+@lru_cache(maxsize=4096)
+def definition(code: CodeType) -> Definition:
+    linecache.checkcache(code.co_filename)
+    text = "".join(linecache.getlines(code.co_filename))
+    flags = code.co_flags & __future__.annotations.compiler_flag
+    with suppress(SyntaxError), warnings.catch_warnings(action="ignore"):
+        module = _parse(text)
+        for statement in module.body:
+            if _first_line(statement) <= code.co_firstlineno <= (statement.end_lineno or 0):
+                # A file is compiled whole, but a notebook cell one statement at a time.
+                for unit in (module, ast.Module([statement], [])):
+                    if code in _code_objects(unit, flags):
+                        found = [node for node in _definitions(statement) if _defines(node, code)]
+                        if len(found) == 1:
+                            return found[0]
+    raise Unsupported(f"{code.co_name}(), whose source is missing or differs from the loaded code")
+
+
+@lru_cache(maxsize=128)
+def _parse(text: str) -> ast.Module:
+    return ast.parse(text)
+
+
+@lru_cache(maxsize=128)
+def _code_objects(unit: ast.Module, flags: int) -> list[CodeType]:
+    flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+    found = [compile(unit, "", "exec", flags, dont_inherit=True)]
+    for code in found:
+        found += [inner for inner in code.co_consts if isinstance(inner, CodeType)]
+    return found
+
+
+@lru_cache(maxsize=512)
+def _definitions(statement: ast.stmt) -> list[Definition]:
+    return [node for node in ast.walk(statement) if isinstance(node, Definition)]
+
+
+def _first_line(node: ast.stmt | ast.expr) -> int:
+    return min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+
+
+def _defines(node: Definition, code: CodeType) -> bool:
+    if (getattr(node, "name", "<lambda>"), _first_line(node)) != (
+        code.co_name,
+        code.co_firstlineno,
+    ):
+        return False
+    start, end = (node.lineno, node.col_offset), (node.end_lineno, node.end_col_offset)
+    spans = [(line, column) for line, _, column, last in code.co_positions() if last]
+    return isinstance(node, ast.FunctionDef) or all(start <= at <= end for at in spans)  # type: ignore[operator]
+
+
+@cache
+def local_names(scope: ast.AST) -> frozenset[str]:
+    """The names that a function, or a comprehension's target, binds."""
+
+    def bound(node: ast.AST) -> Iterator[str]:
+        match node:
+            case ast.Name(name, ast.Store() | ast.Del()) | ast.arg(name):
+                yield name
+            case ast.alias(name, alias):
+                yield alias or name
+            case ast.FunctionDef(name) | ast.ClassDef(name) | ast.ExceptHandler(name=str(name)):
+                yield name
+        if node is scope or not isinstance(node, _SCOPES):
+            for child in ast.iter_child_nodes(node):
+                yield from bound(child)
+
+    return frozenset(name for child in ast.iter_child_nodes(scope) for name in bound(child))
