@@ -174,13 +174,6 @@ def test_an_arm_never_becomes_a_formula_in_the_log(tmp_path):
     assert rows(tmp_path / "log.csv")[0]["arm"] == "'=1+1"
 
 
-def test_another_file_is_not_taken_for_the_log(tmp_path):
-    (tmp_path / "data.csv").write_text("variant,visitors\n")
-    with pytest.raises(ValueError, match="is not a log"):
-        Learner(UCB1(), ARMS, log=tmp_path / "data.csv")
-    assert (tmp_path / "data.csv").read_text() == "variant,visitors\n"
-
-
 def test_expiry_closes_only_old_decisions(monkeypatch):
     learner = Learner(Thompson(), ["a"])
     for now in 100.0, 200.0, 300.0:

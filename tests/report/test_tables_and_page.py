@@ -31,6 +31,12 @@ def test_a_narrow_terminal_wraps_words_and_cuts_nothing():
     assert max(map(len, table.text(25).splitlines())) <= 25
 
 
+def test_columns_that_do_not_fit_go_on_below():
+    table = Table(["Name", "a", "b", "c"], [["UCB1", "1,000,001", "1,000,002", "1,000,003"]])
+    rows = [line.split() for line in table.text(30).splitlines() if "UCB1" in line]
+    assert rows == [["UCB1", "1,000,001", "1,000,002"], ["UCB1", "1,000,003"]]
+
+
 def test_a_terminal_obeys_nothing_in_a_table():
     text = str(Table(["[bold]"], [["\x1b[2J:smile:"]], note="[/x]"))
     assert text.split()[::2] == ["[bold]", r"\x1b[2J:smile:"]

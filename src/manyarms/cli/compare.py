@@ -132,7 +132,8 @@ def _usual_field(environments: Any) -> dict[str, Policy]:
     worlds = [entry.plugin for entry in enter(environments, Environment, "environments")]
     ranges = [world.reward_range or (-math.inf, math.inf) for world in worlds]
     bounded = all(low >= 0 and high <= 1 for low, high in ranges)
-    field = [policies.UCB1(), policies.Thompson() if bounded else policies.GaussianThompson()]
+    thompson = policies.Thompson() if bounded else policies.GaussianThompson()
+    field: list[Policy] = [policies.UCB1(), thompson]
     if all(world.n_features for world in worlds):
         field.append(policies.LinUCB())
     simple = {"greedy": policies.EpsilonGreedy(0), "epsilon-greedy": policies.EpsilonGreedy(0.1)}

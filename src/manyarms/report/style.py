@@ -23,6 +23,7 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#2
 GREY = "#6b7280"
 _DASHES = ("-", (0, (5, 2)), (0, (1, 1.5)), (0, (6, 2, 1, 2)))
 _FILES: Any = {"svg.fonttype": "none", "svg.hashsalt": "manyarms", "pdf.fonttype": 42}
+_FIRST_CHOICES = 5  # the second blue and black are kept for when the others are taken
 STYLES = len(COLOURS) * len(_DASHES)
 _USUAL = {"thompson": 0, "greedy": 1, "ucb1": 2, "epsilon-greedy": 3, "epsilongreedy": 3}
 
@@ -38,7 +39,7 @@ def line_styles(labels: Iterable[str]) -> dict[str, dict[str, Any]]:
     ordered = sorted(set(labels), key=lambda label: (label.lower() not in _USUAL, label))
     for count, label in enumerate(ordered):
         free = free or list(range(len(COLOURS)))
-        wanted = _USUAL.get(label.lower(), zlib.crc32(label.encode()) % len(COLOURS))
+        wanted = _USUAL.get(label.lower(), zlib.crc32(label.encode()) % _FIRST_CHOICES)
         colour = wanted if wanted in free else free[0]
         free.remove(colour)
         dashes = _DASHES[count // len(COLOURS) % len(_DASHES)]

@@ -3,7 +3,8 @@
 import io
 import re
 import sys
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Iterable, Sequence
 
 import attrs
 from rich import box
@@ -33,36 +34,57 @@ class Table:
     labels: int = 1
 
     def text(self, width: int = sys.maxsize) -> str:
-        """The table and its note. To fit `width`, words wrap, but nothing is ever cut off."""
-        header, *rows = [[printable(cell) for cell in row] for row in [self.header, *self.rows]]
-        columns = list(zip(header, *rows, strict=True))
-        tight = sum(_widest(column) + _GAP for column in columns) - _GAP > width
-        grid, narrowest = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False), -_GAP
-        for place, (heading, *cells) in enumerate(columns):
-            if place < self.labels:
-                least = _widest(" ".join([heading, *cells]).split())
-                grid.add_column(Text(heading), min_width=least)
-            else:
-                least = _widest([*heading.split(), *cells])
-                grid.add_column(Text(heading), justify="right", width=least if tight else None)
-            narrowest += least + _GAP
-        for row in rows:
-            grid.add_row(*map(Text, row))
-        out = io.StringIO()
-        console = Console(
-            file=out, width=max(width, narrowest), color_system=None, force_jupyter=False
-        )
-        console.print(grid, crop=False)
-        if self.note:
-            console.print(Text(printable(self.note)), width=min(width, 100))
-        return "\n".join(line.rstrip() for line in out.getvalue().splitlines())
+        """The table and its note. To fit `width`, words wrap, and then columns go on below."""
+        lines = [[printable(cell) for cell in row] for row in [self.header, *self.rows]]
+        columns = [
+            _Column(heading, cells, words=place < self.labels)
+            for place, (heading, *cells) in enumerate(zip(*lines, strict=True))
+        ]
+        labels, numbers = columns[: self.labels], columns[self.labels :]
+        parts = [labels + numbers[:1]]
+        for column in numbers[1:]:
+            if _span(each.least for each in [*parts[-1], column]) > width:
+                parts.append(list(labels))
+            parts[-1].append(column)
+        text = "\n\n".join(_lay_out(part, width) for part in parts)
+        return "\n".join([text, *textwrap.wrap(printable(self.note), min(width, 100))])
 
     def __str__(self) -> str:
         return self.text()
 
 
-def _widest(cells: Sequence[str]) -> int:
-    return max(map(cell_len, cells), default=0)
+@attrs.frozen
+class _Column:
+    heading: str
+    cells: list[str]
+    words: bool
+
+    @property
+    def least(self) -> int:
+        """The width below which a word or a number would be cut."""
+        pieces = " ".join(self.cells).split() if self.words else self.cells
+        return max(map(cell_len, [*self.heading.split(), *pieces]), default=0)
+
+
+def _span(widths: Iterable[int]) -> int:
+    return sum(width + _GAP for width in widths) - _GAP
+
+
+def _lay_out(columns: list[_Column], width: int) -> str:
+    tight = _span(max(map(cell_len, [each.heading, *each.cells])) for each in columns) > width
+    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for each in columns:
+        if each.words:
+            grid.add_column(Text(each.heading), min_width=each.least)
+        else:
+            grid.add_column(
+                Text(each.heading), justify="right", width=each.least if tight else None
+            )
+    for row in zip(*(each.cells for each in columns), strict=True):
+        grid.add_row(*map(Text, row))
+    out, width = io.StringIO(), max(width, _span(each.least for each in columns))
+    Console(file=out, width=width, color_system=None, force_jupyter=False).print(grid, crop=False)
+    return "\n".join(line.rstrip() for line in out.getvalue().splitlines())
 
 
 def printable(text: str) -> str:
