@@ -1,0 +1,205 @@
+"""Which column of a table holds what."""
+
+import re
+import unicodedata
+from typing import TypedDict
+
+import attrs
+
+from manyarms.abtest.cells import Clock, clock, is_yes_or_no
+from manyarms.abtest.source import Row, Source
+
+
+class Columns(TypedDict, total=False):
+    """The names of columns, for a table that does not use the usual ones."""
+
+    arm: str | None
+    reward: str | None
+    visitors: str | None
+    time: str | None
+    probability: str | None
+
+
+_DAYS = "day|date|day (number|index)|(visit|event|exposure) (date|day)"
+_ROUNDS = "t|round|step|trial"
+# For each role, the usual names. A name of the second pattern counts only if none has the first.
+_USUAL = {
+    "arm": (
+        "(arm|variant|variation|version|headline|treatment|action)( (name|id|key|label))?"
+        "|(test|experiment|ab|a b) group|(chosen|selected) arm",
+        "group|bucket|condition|recipe|item( id)?|ad( id)?|creative|option|page|design|cell|name",
+    ),
+    "visitors": (
+        "((total|unique|n|num|number of) )?(visitors|users|impressions|sessions|trials|exposures"
+        "|pulls|visits|participants|recipients|views|page ?views|samples)|sample size",
+        "n|total|sent|count|traffic|shown",
+    ),
+    "reward": (
+        "((total|unique|n|num|number of|is|has|did) )?(rewards?|conversions?|convert(ed)?"
+        "|success(es)?|click(s|ed)?|sign ?ups?|signed ?up|purchase[sd]?|orders|wins|outcome)",
+        "y|result|response|revenue|value|goals?|opens|leads|sales|bought",
+    ),
+    "probability": (
+        "((logging|action|arm|assignment) )?(probability|propensity( score)?|prob|pscore)",
+    ),
+    "time": (_DAYS, "time|timestamp|time stamp|date ?time|ts|created at|event time", _ROUNDS),
+}
+_PERSON = "(user|visitor|session|customer)( ?id)?"
+_IDENTIFIER = re.compile(rf"|index|row|unnamed \d+|id|{_PERSON}")
+_EXPERIMENT = re.compile("(experiment|metric)( (id|name|key))?|test (id|name)")
+
+
+@attrs.frozen
+class Layout:
+    """Positions of columns. Without `arm`, each of `rewards` is the column of one arm."""
+
+    arm: int | None
+    rewards: list[int]
+    visitors: int | None  # None when each row is one visitor
+    probability: int | None
+    clocks: list[Clock]  # coarsest first
+
+
+def known_names(columns: Columns, row: Row) -> int:
+    """For how many roles a row has a name."""
+    names = [_plain(cell) for cell in row if cell]
+    given = [_plain(str(name)) for name in columns.values() if name is not None]
+    usual = [any(re.fullmatch("|".join(role), name) for name in names) for role in _USUAL.values()]
+    return sum(usual) + sum(name in names for name in given)
+
+
+def find_layout(source: Source, columns: Columns) -> Layout:
+    """Recognise the columns, or say which could be meant."""
+    if unknown := columns.keys() - _USUAL.keys():
+        raise TypeError(f"{min(unknown)!r} is no option; columns are {', '.join(_USUAL)}")
+    given = {
+        role: position(source, str(name)) for role, name in columns.items() if name is not None
+    }
+    if len(set(given.values())) < len(given):
+        raise source.error(f"{' and '.join(given)} must each name a column of their own")
+    free = {
+        place: _plain(name)
+        for place, name in enumerate(source.header)
+        if place not in given.values() and source.column(place)
+    }
+    _refuse_several_experiments(source, free)
+    clocks = _clocks(source, given.get("time"), free)
+    for each in clocks:
+        free.pop(each.position, None)
+
+    def find(role: str) -> int | None:
+        for pattern in () if role in given else _USUAL[role]:
+            found = [place for place, name in free.items() if re.fullmatch(pattern, name)]
+            if len(found) > 1:
+                raise _ambiguous(source, role, found)
+            if found:
+                del free[found[0]]
+                return found[0]
+        return given.get(role)
+
+    arm, reward, visitors, probability = map(find, ("arm", "reward", "visitors", "probability"))
+    others = [place for place, name in free.items() if not _IDENTIFIER.fullmatch(name)]
+    binary = [place for place in others if _mostly_yes_or_no(source.column(place))]
+    if arm is None and reward is None and visitors is None and len(binary) == len(others) > 1:
+        for place in binary:
+            position(source, source.header[place])  # no two may share a name
+        source.notes.append("Read each row as a visitor, with one reward column for each variant.")
+        return Layout(None, binary, None, None, clocks)
+
+    words = [p for p in free if not any(re.fullmatch(r"[-\d.,\s%]+", c) for c in source.column(p))]
+    if arm is None:
+        likely = [place for place in words if place not in binary]
+        if len(likely) != 1 or reward is None or visitors is None:
+            raise _ambiguous(source, "arm", likely or list(free))
+        arm = likely[0]  # the only words beside visitors and conversions
+    if reward is None:
+        likely = binary if visitors is None else [p for p in others if p not in (arm, *words)]
+        raise _ambiguous(source, "reward", likely or others)
+    if visitors is not None and "visitors" not in given and _counts_for_one(source, reward):
+        visitors = None
+    if visitors is not None:
+        probability = None  # in a summary it is a day's split, or the chance of being best
+    roles = {"variant": arm, "visitors": visitors, "reward": reward, "probability": probability}
+    said = [f"{role} from {source.header[p]!r}" for role, p in roles.items() if p is not None]
+    said += [f"time from {source.header[each.position]!r}" for each in clocks]
+    source.notes.append(f"Read {', '.join(said)}.")
+    return Layout(arm, [reward], visitors, probability, clocks)
+
+
+def position(source: Source, name: str) -> int:
+    """The column with this very name, or else with this name in any case, or "column 3"."""
+    for form in (str.strip, _plain):
+        found = [place for place, each in enumerate(source.header) if form(each) == form(name)]
+        if len(found) == 1:
+            return found[0]
+        if found:
+            raise source.error(f"{len(found)} columns are called {name!r}")
+    if name in (unnamed := [f"column {place + 1}" for place in range(len(source.header))]):
+        return unnamed.index(name)
+    every = [place for place, each in enumerate(source.header) if each]
+    raise source.error(f"no column is called {name!r}; the columns are {_list(source, every)}")
+
+
+def _plain(name: str) -> str:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z]|ID$)", " ", unicodedata.normalize("NFKC", name))
+    return " ".join(re.findall(r"[^\W_]+|%", spaced.casefold()))
+
+
+def _mostly_yes_or_no(cells: list[str]) -> bool:
+    return sum(map(is_yes_or_no, cells)) >= max(0.9 * len(cells) - 1, len(cells) / 2)
+
+
+def _counts_for_one(source: Source, reward: int) -> bool:
+    """Whether each row is a visitor, whose "sessions" or "views" are not a number of visitors."""
+    people = [p for p, name in enumerate(source.header) if re.fullmatch(_PERSON, _plain(name))]
+    rewards = source.column(reward)
+    worded = sum(cell.isalpha() and is_yes_or_no(cell) for cell in rewards) > len(rewards) / 2
+    return bool(people) or worded
+
+
+def _clocks(source: Source, given: int | None, free: dict[int, str]) -> list[Clock]:
+    if given is not None:
+        if found := clock(source, given, counts_days=True):
+            return [found]
+        raise source.error(f"{source.header[given]!r} holds neither dates, times nor day numbers")
+    clocks = []
+    for pattern in _USUAL["time"]:
+        for place in [place for place, name in free.items() if re.fullmatch(pattern, name)]:
+            if not (found := clock(source, place, counts_days=pattern == _DAYS)):
+                source.notes.append(f"Ignored {source.header[place]!r}, which holds no dates.")
+            else:
+                clocks.append(attrs.evolve(found, day=None) if pattern == _ROUNDS else found)
+    return clocks
+
+
+def _refuse_several_experiments(source: Source, free: dict[int, str]) -> None:
+    names = free.values()
+    if not any(re.fullmatch("|".join(_USUAL["arm"]), name) for name in names):
+        return  # then "experiment" may well be the variant
+    for place in [place for place, name in free.items() if _EXPERIMENT.fullmatch(name)]:
+        kept = f"c{place} NOT ILIKE '%total%'"
+        ((low, high),) = source.query(
+            f"SELECT min(c{place}), max(c{place}) FROM cells WHERE {kept}"
+        )
+        if low != high:
+            raise source.error(
+                f"{source.header[place]!r} holds both {low!r} and {high!r}, which must not be "
+                "added up: keep the rows of one"
+            )
+
+
+def _ambiguous(source: Source, role: str, places: list[int]) -> ValueError:
+    what = {"arm": "variant", "reward": "conversions or rewards"}.get(role, role)
+    if not places:
+        every = _list(source, [place for place, name in enumerate(source.header) if name])
+        return source.error(f"no column holds the {what}; the columns are {every}")
+    return source.error(
+        f"which column holds the {what}? It could be {_list(source, places, 'or')}: "
+        f"name it with --{role} (in Python, {role}=)"
+    )
+
+
+def _list(source: Source, places: list[int], word: str = "and") -> str:
+    names = [repr(source.header[place] or f"column {place + 1}") for place in places[:20]]
+    *most, last = names + [f"{len(places) - 20} more"] * (len(places) > 20)
+    return f"{', '.join(most)} {word} {last}" if most else last

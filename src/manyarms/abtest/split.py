@@ -1,0 +1,59 @@
+"""A day's traffic split: a policy's probabilities, with a burn-in and a floor."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from typing import Self
+
+import attrs
+
+from manyarms.core import Policy, Step
+from manyarms.core.plugins import promises, provides
+from manyarms.core.validation import probability, whole
+
+BURN_IN = 100
+
+
+@attrs.frozen
+class Guards:
+    """The split is even until every variant has `burn_in` visitors; then each keeps `floor`."""
+
+    floor: float = 0.0
+    burn_in: int = 0
+
+    @classmethod
+    def checked(cls, n_arms: int, floor: float | None, burn_in: int) -> Self:
+        """The floor is 10% unless given, or less where that would fix over half of the traffic."""
+        floor = min(0.1, 0.5 / n_arms) if floor is None else probability("floor", floor)
+        if floor * n_arms > 1 + 1e-9:
+            raise ValueError(f"with {n_arms} variants, floor is at most 1/{n_arms}, not {floor}")
+        return cls(floor, whole()("burn_in", burn_in))
+
+    def split(self, policy: Policy, step: Step) -> Sequence[float]:
+        """Each variant's share of the traffic.
+
+        >>> from manyarms.policies import EpsilonGreedy
+        >>> guards, greedy = Guards(floor=0.25, burn_in=100), EpsilonGreedy(0)
+        >>> guards.split(greedy, Step.from_counts(pulls=[199, 1], totals=[50, 0]))
+        [0.5, 0.5]
+        >>> guards.split(greedy, Step.from_counts(pulls=[100, 100], totals=[50, 0]))
+        [0.75, 0.25]
+        """
+        if min(step.pulls) < self.burn_in:
+            return [1.0 / step.n_arms] * step.n_arms
+        free = max(1.0 - self.floor * step.n_arms, 0.0)
+        return [self.floor + free * chance for chance in policy.probabilities(step)]
+
+
+def splits_from_counts(policy: Policy) -> bool:
+    """Whether the counts are all that it takes to know the policy's split."""
+    splits = provides(policy, "probabilities") and not provides(policy, "finished")
+    return splits and promises(policy, "counts_only")
+
+
+def made_ready(policy: Policy, step: Step) -> Policy:
+    """A copy of the policy that starts from this step."""
+    policy = deepcopy(policy)
+    policy.needs.check_setting(type(policy).__name__, step)
+    policy.prepare(step)
+    policy.reset(step)
+    return policy
