@@ -15,10 +15,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-Kernel = Callable[[int, int], int]
+# Numba's calling convention: where to put the result and an exception, then the two arguments.
+Kernel = Callable[[int, int, int, int], int]
 
 _MAX_FILES = 2000
-_PROTOTYPE = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
+_PROTOTYPE = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_int64] * 4)
 _loaded: dict[str | None, tuple[Kernel, Any]] = {}
 _lock = threading.Lock()
 

@@ -5,7 +5,7 @@ import struct
 WORD = 8
 
 # The heap starts with these words. Pointers to the job and to module constants follow them.
-TOP, LIMIT, STOP, CALLBACK, REFILL, ROOTS = range(6)
+RESULT, TOP, LIMIT, STOP, CALLBACK, REFILL, ROOTS = range(7)
 
 # Every block starts with a pointer to its latest deep copy, so that copying keeps aliases.
 COPY = 0

@@ -102,7 +102,8 @@ class Machine:
             arena, began = self._arena, time.perf_counter()
             arena.ints[layout.CALLBACK], arena.ints[layout.REFILL] = callback_address, self._refill
             used = arena.used
-            status = self._kernel(arena.base, budget)
+            self._kernel(arena.base, 0, arena.base, budget)
+            status = arena.ints[layout.RESULT]
             now, self.tried = time.perf_counter(), self.tried + budget
             if self._stopped:
                 break

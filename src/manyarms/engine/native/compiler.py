@@ -35,6 +35,8 @@ class _Pipeline(compiler.CompilerBase):  # type: ignore[misc]
 def build(source: str | None) -> tuple[str, bytes]:
     """The entry symbol and object code of a kernel, or for None those of `twister.refill`."""
     options: dict[str, Any] = {"error_model": "numpy", "boundscheck": False, "_nrt": False}
+    # Wrappers would tie the object file to Numba's own library.
+    options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     function = twister.refill
     if source is not None:
         namespace = {"__name__": "manyarms", **NAMESPACE}
@@ -45,5 +47,5 @@ def build(source: str | None) -> tuple[str, bytes]:
                 f"loops nested this deeply cannot be compiled ({error.msg})"
             ) from None
         function, options["pipeline_class"] = namespace["kernel"], _Pipeline
-    compiled = numba.cfunc(_SIGNATURE, **options)(function)
-    return compiled.native_name, compiled._library._get_compiled_object()
+    (compiled,) = numba.njit(_SIGNATURE, **options)(function).overloads.values()
+    return compiled.fndesc.llvm_func_name, compiled.library._get_compiled_object()

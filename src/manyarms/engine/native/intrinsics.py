@@ -264,7 +264,7 @@ def _words(c: Code, heap: Any, rng: Any, count: int) -> list[Any]:
     """The generator's next words. Once in 624 words, `twister.refill` makes more."""
     used = c.get(rng, layout.POSITION, _GENERATOR)
     with c.if_then(c.icmp_signed(">", used, INT(624 - count)), likely=False):
-        c.call_header(heap, layout.REFILL, INT, rng, INT(count))
+        c.call_header(heap, layout.REFILL, HALF, heap, INT(0), rng, INT(count))
     used = c.get(rng, layout.POSITION, _GENERATOR)
     c.put(rng, layout.POSITION, c.add(used, INT(count)), _GENERATOR)
     places = [c.add(used, INT(2 * layout.READY + word)) for word in range(count)]

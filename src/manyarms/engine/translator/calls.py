@@ -50,7 +50,7 @@ class Calls(Objects):
         for number, name in enumerate(sorted(names)):
             frame.locals[name] = local = Local(f"{prefix}_{number}", site.at(name).cell)
             if local.cell.optional:
-                zero = "0.0" if local.cell.form.is_float else "False"
+                zero = "0.0" if local.cell.form.is_float else "0"
                 self.emit(f"{local.name} = {zero}; {local.name}_set = False")
         return frame
 

@@ -101,7 +101,7 @@ class Emitter(ABC):
     def boolean(self, test: Test) -> Value:
         if isinstance(test, str):
             return self.let(test, BOOL)
-        return Value(str(test), TRUE if test else FALSE, known=test)
+        return Value(str(int(test)), TRUE if test else FALSE, known=test)
 
     def reserve(self, header: str | None = None) -> Block:
         """A block at this point, which can be filled in later."""

@@ -7,7 +7,7 @@ from functools import partial
 from manyarms.engine import kinds as k
 from manyarms.engine.errors import Unsupported
 from manyarms.engine.library import arrays, builtins
-from manyarms.engine.shapes import MISSING
+from manyarms.engine.shapes import ARRAY, MISSING
 from manyarms.engine.translator.calls import Calls, positional_names
 from manyarms.engine.translator.emitter import Test, negate
 from manyarms.engine.translator.scalars import COMPARISONS
@@ -159,7 +159,10 @@ class Expressions(Calls):
                 return self.truth(self.arithmetic("==", one, other))
         if MISSING not in (a.known, b.known) and not a.is_scalar and not b.is_scalar:
             return a.known is b.known
-        if type(a) is type(b) is Value and a.shape and b.shape and a.shape.written:
+        if a.container is b.container not in (None, tuple, ARRAY):
+            a, b = self.concrete(a), self.concrete(b)
+            # Counted as a change, so that no such object is held as its parts or shared by copies.
+            self.facts.learn(a.shape, "written", self.where())
             return f"{a.code} == {b.code}"
         raise Unsupported("`is` between these objects")
 

@@ -91,6 +91,10 @@ class Translator(Expressions):
             owner = self.value(target.value)
             old = self.get_attribute(owner, target.attr)
             store = partial(self.set_attribute, owner, target.attr)
+        elif isinstance(target, ast.Subscript) and isinstance(target.slice, ast.Slice):
+            old, store = self.value(target), lambda _: None
+            if not old.is_array:
+                raise Unsupported(f"{symbol}= on a slice of a list")
         elif isinstance(target, ast.Subscript):
             owner, index = self.value(target.value), self.value(target.slice)
             old, store = self.get_item(owner, index), partial(self.set_item, owner, index)
