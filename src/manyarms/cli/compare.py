@@ -17,7 +17,7 @@ from manyarms.environments import Bernoulli
 if TYPE_CHECKING:
     from manyarms.experiments import Results, Study
 
-ROUNDS, REPLICATIONS = 10_000, 200
+ROUNDS, REPLICATIONS = 10_000, 500
 TABLES = ("replications", "curves", "traffic")
 
 

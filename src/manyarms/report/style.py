@@ -23,7 +23,7 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#2
 GREY = "#6b7280"
 _DASHES = ("-", (0, (5, 2)), (0, (1, 1.5)), (0, (6, 2, 1, 2)))
 _FILES: Any = {"svg.fonttype": "none", "svg.hashsalt": "manyarms", "pdf.fonttype": 42}
-_FIRST_CHOICES = 5  # the second blue and black are kept for when the others are taken
+_FIRST_CHOICES = 3  # the most distinct colours, so that a small study gets these
 STYLES = len(COLOURS) * len(_DASHES)
 _USUAL = {"thompson": 0, "greedy": 1, "ucb1": 2, "epsilon-greedy": 3, "epsilongreedy": 3}
 

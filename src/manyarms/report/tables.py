@@ -74,12 +74,11 @@ def _lay_out(columns: list[_Column], width: int) -> str:
     tight = _span(max(map(cell_len, [each.heading, *each.cells])) for each in columns) > width
     grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for each in columns:
+        least = each.least if tight else None
         if each.words:
-            grid.add_column(Text(each.heading), min_width=each.least)
+            grid.add_column(Text(each.heading), min_width=least)
         else:
-            grid.add_column(
-                Text(each.heading), justify="right", width=each.least if tight else None
-            )
+            grid.add_column(Text(each.heading), justify="right", width=least)
     for row in zip(*(each.cells for each in columns), strict=True):
         grid.add_row(*map(Text, row))
     out, width = io.StringIO(), max(width, _span(each.least for each in columns))
