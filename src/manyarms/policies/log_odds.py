@@ -76,6 +76,16 @@ class LogOdds:
             if log_tail + surprise > -1e-4:  # the error left is about the square of this
                 return z, slope
 
+    def quantile_surely_exceeds(self, surprise: float, z: float) -> bool:
+        """A quick test that never wrongly says yes, and is nearly exact for large counts."""
+        z = max(z, self.mode + 2.0 * math.sqrt(1.0 / self.a + 1.0 / self.b))
+        fall = self.steepness(z)
+        if z == math.inf or fall <= 1.0:
+            return False
+        # Jensen's inequality, given that the curvature grows at most e-fold for each unit of z.
+        bend = self.curvature(z) / (fall * (fall - 1.0))
+        return self.log_density(z) - math.log(fall) - bend > -surprise
+
 
 def _stirling_error(x: float) -> float:
     """ln Gamma(x), less Stirling's approximation of it."""

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from manyarms.core.arithmetic import total
 from manyarms.core.choice import argmax_probabilities
 from manyarms.policies.log_odds import LogOdds
+from manyarms.policies.scores import normalised
 
 _SURPRISE = 24.0  # tails that hold less than exp(-24) are left out
 
@@ -116,5 +117,4 @@ def _p_best(
         for arm in present:
             chances[arm] += total(hazards[arm * _ORDER + i] * all_below[i] for i in range(_ORDER))
         high = low
-    whole = total(chances)
-    return [chance / whole for chance in chances]
+    return normalised(chances)

@@ -6,9 +6,9 @@ from random import Random
 import attrs
 
 from manyarms.core import Step, argmax
-from manyarms.core.choice import argmax_probabilities
 from manyarms.core.validation import parameter, probability
 from manyarms.policies.divergence import kl
+from manyarms.policies.scores import challengers
 from manyarms.policies.thompson import BetaSampler
 
 
@@ -39,12 +39,9 @@ class TopTwoThompson(BetaSampler):
 
     def probabilities(self, step: Step) -> list[float]:
         leads = super().probabilities(step)
-        chances = [self.leader_share * lead for lead in leads]
-        for leader, lead in enumerate(leads):
-            if lead > 0.0:
-                for arm, share in enumerate(argmax_probabilities(self._closeness(step, leader))):
-                    chances[arm] += (1.0 - self.leader_share) * lead * share
-        return chances
+        seconds = challengers(leads, lambda leader: self._closeness(step, leader))
+        share = self.leader_share
+        return [share * leads[arm] + (1.0 - share) * seconds[arm] for arm in range(step.n_arms)]
 
     def recommend(self, step: Step, rng: Random) -> int:
         return argmax([self._rate(step, arm) for arm in range(step.n_arms)], rng)

@@ -1,0 +1,119 @@
+"""Relatives of epsilon-greedy, which differ in their estimates or in how often they explore."""
+
+import math
+from abc import abstractmethod
+from random import Random
+
+import attrs
+
+from manyarms.core import Feedback, Policy, Step, argmax
+from manyarms.core.choice import argmax_probabilities
+from manyarms.core.validation import number, optional, parameter, probability, state
+from manyarms.policies.ridge import RidgePolicy
+from manyarms.policies.scores import averages, with_exploration
+
+
+# Without slots, so that a subclass can have `RidgePolicy` as a base too.
+@attrs.define(slots=False)
+class MostlyGreedy(Policy):
+    """Pulls a random arm with chance `exploration`, and otherwise the best of `estimates`."""
+
+    explored: bool = state(False)
+
+    @abstractmethod
+    def exploration(self, step: Step) -> float: ...
+
+    @abstractmethod
+    def estimates(self, step: Step) -> list[float]: ...
+
+    def select(self, step: Step, rng: Random) -> int:
+        self.explored = rng.random() < self.exploration(step)
+        return rng.randrange(step.n_arms) if self.explored else argmax(self.estimates(step), rng)
+
+    def probabilities(self, step: Step) -> list[float]:
+        return with_exploration(argmax_probabilities(self.estimates(step)), self.exploration(step))
+
+
+@attrs.define
+class DecayingEpsilonGreedy(MostlyGreedy):
+    """Epsilon-greedy that explores less and less: epsilon is `min(1, scale * arms / t)`.
+
+    >>> step = Step.from_counts(pulls=[49, 50], totals=[10, 30])
+    >>> DecayingEpsilonGreedy(scale=25).probabilities(step)
+    [0.25, 0.75]
+
+    Auer, Cesa-Bianchi and Fischer (2002), Finite-time analysis of the multiarmed bandit problem;
+    `scale` is their c / d², and t counts from 1.
+    """
+
+    counts_only = True
+
+    scale: float = parameter(number(0), 10.0)
+
+    def exploration(self, step: Step) -> float:
+        return min(1.0, self.scale * step.n_arms / (step.t + 1))
+
+    def estimates(self, step: Step) -> list[float]:
+        return averages(step, untried=math.inf)
+
+
+@attrs.define
+class ActionValue(MostlyGreedy):
+    """Epsilon-greedy on estimates that start at `initial`, with no forced first pulls.
+
+    An estimate is the arm's average or, given a `step_size`, moves that share of the way to each
+    reward. A high `initial` explores by optimism. Past counts start an estimate at their average.
+
+    >>> policy, step = ActionValue(initial=5, step_size=0.1), Step.from_counts([0, 0], [0, 0])
+    >>> policy.reset(step)
+    >>> policy.update(step, Feedback(arm=0, reward=1.0))
+    >>> policy.values
+    [4.6, 5.0]
+
+    Sutton and Barto (2018), Reinforcement Learning, sections 2.2 to 2.6.
+    """
+
+    epsilon: float = parameter(probability, 0.1)
+    initial: float = parameter(number(), 0.0)
+    step_size: float | None = parameter(optional(probability), None)
+    values: list[float] = state(list)
+
+    def reset(self, step: Step) -> None:
+        self.values = averages(step, untried=self.initial)
+
+    def update(self, step: Step, feedback: Feedback) -> None:
+        arm = feedback.arm
+        if self.step_size is None:
+            self.values[arm] = step.mean(arm)
+        else:
+            self.values[arm] += self.step_size * (feedback.reward - self.values[arm])
+
+    def exploration(self, step: Step) -> float:
+        return self.epsilon
+
+    def estimates(self, step: Step) -> list[float]:
+        return self.values
+
+
+@attrs.define
+class LinearEpsilonGreedy(RidgePolicy, MostlyGreedy):
+    """With chance `epsilon` a random arm; otherwise the highest linear prediction for the context.
+
+    >>> policy, step = LinearEpsilonGreedy(0.5), Step.from_counts([0, 0], [0, 0], n_features=1)
+    >>> policy.reset(step)
+    >>> policy.update(step, Feedback(arm=0, reward=1.0, context=(1.0,)))
+    >>> step.context = (-1.0,)
+    >>> policy.probabilities(step)
+    [0.25, 0.75]
+
+    Li, Chu, Langford and Schapire (2010), A contextual-bandit approach to personalized news article
+    recommendation; their epsilon-greedy with disjoint models.
+    """
+
+    epsilon: float = parameter(probability, 0.1)
+
+    def exploration(self, step: Step) -> float:
+        return self.epsilon
+
+    def estimates(self, step: Step) -> list[float]:
+        return self.predictions(step)

@@ -1,0 +1,69 @@
+"""Thompson sampling with a model of the context for each arm."""
+
+import math
+
+import attrs
+
+from manyarms.core import Feedback, Needs, Step
+from manyarms.core.validation import number, parameter
+from manyarms.policies.gaussian_thompson import NormalSampler
+from manyarms.policies.log_odds import sigmoid
+from manyarms.policies.ridge import RidgePolicy
+
+
+@attrs.define
+class LinearThompson(RidgePolicy, NormalSampler):
+    """Draws each arm's linear prediction from its posterior, and pulls the arm with the highest.
+
+    `alpha` scales the posterior's spread; the noise of one reward is the Bayesian choice. Drawing
+    the prediction is the same as drawing the weights, and cheaper.
+
+    >>> policy, step = LinearThompson(), Step.from_counts([0, 0], [0, 0], n_features=1)
+    >>> policy.reset(step)
+    >>> policy.update(step, Feedback(arm=0, reward=1.0, context=(1.0,)))
+    >>> step.context = (1.0,)
+    >>> [round(chance, 3) for chance in policy.probabilities(step)]
+    [0.658, 0.342]
+
+    Agrawal and Goyal (2013), Thompson sampling for contextual bandits with linear payoffs; with
+    disjoint models, and `alpha` for their v.
+    """
+
+    alpha: float = parameter(number(0), 1.0)
+
+    def posteriors(self, step: Step) -> tuple[list[float], list[float]]:
+        assert step.context is not None
+        stds = [self.alpha * math.sqrt(model.variance(step.context)) for model in self.models]
+        return self.predictions(step), stds
+
+
+@attrs.define
+class LogisticThompson(LinearThompson):
+    """Thompson sampling on a logistic regression for each arm, for wins and losses with a context.
+
+    >>> policy, step = LogisticThompson(), Step.from_counts([0, 0], [0, 0], n_features=1)
+    >>> policy.reset(step)
+    >>> policy.update(step, Feedback(arm=0, reward=1.0, context=(1.0,)))
+    >>> round(policy.models[0].weights[0], 3)
+    0.401
+
+    Chapelle and Li (2011), An empirical evaluation of Thompson sampling, algorithm 3: a Laplace
+    approximation after each reward, here with a full covariance in place of their diagonal one.
+    """
+
+    needs = Needs(context=True, rewards=(0, 1), instead="LinearThompson")
+
+    def update(self, step: Step, feedback: Feedback) -> None:
+        model, x = self.models[feedback.arm], feedback.context
+        assert x is not None
+        mean, variance = model.mean(x), model.variance(x)
+        # Newton's method for the log-odds at the new mode. From 0, the inflection, it is monotone.
+        score = 0.0
+        while True:
+            rate = sigmoid(score)
+            error, curvature = feedback.reward - rate, rate * (1.0 - rate)
+            move = (mean + variance * error - score) / (1.0 + variance * curvature)
+            if not abs(move) > 1e-9 * (1.0 + abs(score)) or move * score < 0.0:
+                break
+            score += move
+        model.correct(x, error + curvature * (score - mean), curvature)

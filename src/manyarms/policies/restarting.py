@@ -1,0 +1,125 @@
+"""Restarts on a detected change, around any policy."""
+
+import math
+from collections.abc import Sequence
+from copy import deepcopy
+from random import Random
+
+import attrs
+
+from manyarms.core import Feedback, Policy, Step
+from manyarms.core.plugins import provides
+from manyarms.core.runner import instance_of
+from manyarms.core.validation import number, parameter, positive, probability, state
+from manyarms.policies.scores import with_exploration
+from manyarms.policies.thompson import Thompson
+
+_CLIP = 4.0  # standard deviations: no single outlier can pass for a change
+
+
+@attrs.define
+class Cusum:
+    """Sums how far one arm's rewards rise above, and fall below, their running mean."""
+
+    count: int = 0
+    mean: float = 0.0
+    squares: float = 0.0
+    rise: float = 0.0
+    fall: float = 0.0
+
+    def add(self, reward: float, drift: float) -> float:
+        """Take in a reward, and return the evidence of a change."""
+        self.count += 1
+        before = reward - self.mean
+        self.mean += before / self.count
+        self.squares += before * (reward - self.mean)
+        std = math.sqrt(self.squares / self.count)
+        score = max(-_CLIP, min((reward - self.mean) / std, _CLIP)) if std else 0.0
+        self.rise = max(self.rise + score - drift, 0.0)
+        self.fall = max(self.fall - score - drift, 0.0)
+        return max(self.rise, self.fall)
+
+
+# Without slots, so that copies keep what the instance takes over from `policy`.
+@attrs.define(slots=False)
+class Restarting(Policy):
+    """Plays `policy`, and starts it afresh whenever a CUSUM test finds that an arm has changed.
+
+    The test is two-sided, one for each arm, in the Page-Hinkley form. It measures each reward
+    against the arm's running mean, in running standard deviations and at most 4 of them, and sums
+    what exceeds `drift`. When a sum passes `threshold`, all arms are forgotten, and so are rewards
+    still on their way. A share `exploration` of pulls is uniform, to keep watch on every arm.
+
+    >>> from manyarms import Runner, environments
+    >>> Runner(environments.Bernoulli([0.3, 0.5]), Restarting(Thompson())).run(500).policy.restarts
+    0
+
+    Liu, Lee and Shroff (2018), A change-detection based framework for piecewise-stationary
+    multi-armed bandit problem; here with standardised rewards, and one restart for all arms.
+    """
+
+    policy: Policy = parameter(instance_of(Policy), attrs.Factory(Thompson))
+    threshold: float = parameter(positive, 40.0)
+    drift: float = parameter(number(0, _CLIP), 0.25)
+    exploration: float = parameter(probability, 0.02)
+    restarts: int = state(0)
+    _playing: Policy = state(None)  # a copy of `policy`
+    _view: Step = state(None)  # the run as it looks from the latest restart
+    _since: int = state(0)
+    _stale: list[int] = state(list)  # pending choices from before the restart
+    _detectors: list[Cusum] = state(list)
+
+    def __attrs_post_init__(self) -> None:
+        policy = self.policy
+        vars(self).update(needs=policy.needs, starts_from_counts=policy.starts_from_counts)
+        for method in ("probabilities", "recommend"):
+            if not provides(policy, method):
+                setattr(self, method, None)
+
+    def prepare(self, step: Step) -> None:
+        self.policy.prepare(step)
+
+    def reset(self, step: Step) -> None:
+        self.restarts, self._since, self._stale = 0, 0, [0] * step.n_arms
+        self._start(step, step.pulls.copy(), step.totals.copy())
+
+    def select(self, step: Step, rng: Random) -> int:
+        if rng.random() < self.exploration:
+            return rng.randrange(step.n_arms)
+        return self._playing.select(self._seen(step), rng)
+
+    def update(self, step: Step, feedback: Feedback) -> None:
+        arm, reward, t = feedback.arm, feedback.reward, feedback.t - self._since
+        if t < 0:
+            self._stale[arm] -= 1
+        elif self._detectors[arm].add(reward, self.drift) > self.threshold:
+            self.restarts, self._since, self._stale = self.restarts + 1, step.t, step.pending.copy()
+            self._start(step, [0] * step.n_arms, [0.0] * step.n_arms)
+        else:
+            self._view.record(arm, reward)
+            shifted = Feedback(arm, reward, t, feedback.context, feedback.probability)
+            self._playing.update(self._seen(step), shifted)
+
+    def probabilities(self, step: Step) -> Sequence[float]:
+        return with_exploration(self._playing.probabilities(self._seen(step)), self.exploration)
+
+    def finished(self, step: Step) -> bool:
+        return self._playing.finished(self._seen(step))
+
+    def recommend(self, step: Step, rng: Random) -> int:
+        return self._playing.recommend(self._seen(step), rng)
+
+    def _start(self, step: Step, pulls: list[int], totals: list[float]) -> None:
+        rounds = None if step.rounds is None else step.rounds - self._since
+        self._view = Step(0, step.n_arms, rounds, pulls, totals, [0] * step.n_arms)
+        self._view.n_features, self._view.received = step.n_features, sum(pulls)
+        self._detectors = [Cusum() for _ in range(step.n_arms)]
+        self._playing = deepcopy(self.policy)
+        self._playing.reset(self._seen(step))
+
+    def _seen(self, step: Step) -> Step:
+        view = self._view
+        view.t, view.context = step.t - self._since, step.context
+        for arm in range(step.n_arms):
+            view.pending[arm] = step.pending[arm] - self._stale[arm]
+        return view
