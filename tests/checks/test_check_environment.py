@@ -49,11 +49,11 @@ class WrongSign(Linear):
 class TwoFaced(Sound):
     """Finds out which engine was asked for, where the compiler cannot see."""
 
-    def __deepcopy__(self, memo):
-        twin = TwoFaced()
-        if "compiled" in [frame.frame.f_locals.get("engine") for frame in inspect.stack(0)]:
-            twin.rates = (0.6, 0.3)
-        return twin
+    @property
+    def reward_range(self):
+        engines = [frame.frame.f_locals.get("engine") for frame in inspect.stack(0)]
+        self.rates = (0.6, 0.3) if "compiled" in engines else (0.3, 0.6)
+        return 0, 1
 
 
 BROKEN = [
