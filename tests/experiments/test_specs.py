@@ -191,7 +191,7 @@ def test_a_typo_in_a_study_file_is_named(tmp_path, right, wrong, message):
     "text",
     [
         "a,b\n1,0.5\n0,2.25\n0,1\n",
-        "1,0.5\n0,2.25\n0,1\n",
+        "1,0.5\n  \n0,2.25\n0,1\n",
         "\ufeffa;b\r\nTRUE;0,5\r\n;\r\nFALSE;2,25\r\nFALSE;1\r\n",
         "Clicks in May\n\na\tb\t\n1\t 0.5\t\n0\t2.25\t\n0\t1\t\n",
         ",a,b\n0,1,0.5\n1,0,2.25\n2,0,1\n",
@@ -214,7 +214,7 @@ def test_a_table_of_rewards_from_a_file(tmp_path, text):
         ("a;b\n1,204;0\n1;1\n", "not '1,204'"),
         ("0,1,2\n1,0,0\n", "name the columns"),
         ("a,b\n", "no rows of numbers"),
-        ("", "no rows of numbers"),
+        ("", "two or more columns"),
     ],
 )
 def test_a_doubtful_table_is_refused(tmp_path, text, message):

@@ -206,9 +206,10 @@ def test_a_study_killed_ten_times_equals_one_left_alone(tmp_path):
     (tmp_path / "study.toml").write_text(
         """
         rounds = 20
-        replications = 500
-        environment = "random-bernoulli:n_arms=1000"
+        replications = 200
+        environment = "random-gaussian:n_arms=1000"
         policies = ["mine.py:Mine", "epsilon-greedy:1"]
+        checkpoints = 2
         """
     )
     (tmp_path / "main.py").write_text(
@@ -216,7 +217,7 @@ def test_a_study_killed_ten_times_equals_one_left_alone(tmp_path):
 import sys, time
 from manyarms.experiments import Study
 def progress(done, total):
-    time.sleep(0.001)
+    time.sleep(0.002)
     if done > total * 0.95:
         time.sleep(60)  # never finish, however late the signal comes
     if done >= total * float(sys.argv[3]):

@@ -1,5 +1,7 @@
+import linecache
 import os
 import signal
+import sys
 import threading
 import time
 
@@ -12,6 +14,8 @@ from manyarms import Environment, Policy, compare
 from manyarms.environments import Bernoulli
 from manyarms.experiments import parse_policy
 from manyarms.policies import EpsilonGreedy
+
+pytestmark = pytest.mark.filterwarnings("ignore::manyarms.InterpretedWarning")
 
 BONUS = 0.0
 
@@ -40,7 +44,9 @@ class WhoPlays(Environment):
 
 
 @pytest.fixture
-def from_file(tmp_path):
+def from_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    monkeypatch.delitem(sys.modules, "lucky_numbers", raising=False)
     (tmp_path / "lucky_numbers.py").write_text("def favourite():\n    return 1\n")
     (tmp_path / "mine.py").write_text(PLUGIN)
     return parse_policy("mine.py:Mine:spread=2", tmp_path)
@@ -72,7 +78,7 @@ def test_an_interpreted_policy_leaves_the_others_compiled():
         def reset(self, step):
             print("a new run")
 
-    comparison = compare(ARMS, [Chatty(), EpsilonGreedy()], 10**6, 8, workers=2)
+    comparison = compare(ARMS, [Chatty(), EpsilonGreedy()], 10**6, 20, workers=2)
     assert [outcome.engine for outcome in comparison.values()] == ["python", "compiled"]
 
 
@@ -125,7 +131,7 @@ class WhoPlays(Environment):
         time.sleep(0.1)
         return os.getpid() / 2**32
 print("started")
-print(len(set(compare(WhoPlays(), [Thompson()], 1, 30, workers=2)["Thompson"].total_reward)))
+print(len(set(compare(WhoPlays(), [Thompson()], 1, 30, 0, 2, "python")["Thompson"].total_reward)))
 """
     )
     with script(tmp_path / "main.py") as process:
@@ -163,12 +169,15 @@ except KeyboardInterrupt:
 
 
 @pytest.mark.filterwarnings("error:.*one core")
-def test_a_dask_cluster_agrees_exactly_even_when_a_worker_is_killed(from_file):
+def test_a_dask_cluster_agrees_exactly_even_when_a_worker_is_killed(from_file, tmp_path):
     def run(engine, **where):
         world, field = Bernoulli([0.3, 0.5, 0.4]), [EpsilonGreedy(), from_file]
         return compare(world, field, 1000, 200, engine=engine, **where)
 
     expected = bits(run("compiled", workers=1))
+    for file in tmp_path.glob("*.py"):  # known only to this process, as a notebook's cells are
+        linecache.getlines(str(file))
+        file.unlink()
     with (
         LocalCluster(
             n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None

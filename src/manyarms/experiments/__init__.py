@@ -1,21 +1,8 @@
-"""Replications, their statistics, and studies.
+"""Replications, their statistics, and studies. See docs/studies.md.
 
-Running
-    `compare(environment, policies, rounds, replications, ...)` gives a `Comparison`.
-    `Study(environments, policies, rounds, replications, ...)`, or `Study.from_toml(path)`, has
-    `run(workers, engine, out=, cluster=, progress=)`, which gives `Results`.
-    `grid(EpsilonGreedy, epsilon=[0.01, 0.1])` stands for several policies or environments.
-Reading
-    `Results` maps each environment's label to a `Comparison`, which maps each policy's label to an
-    `Outcome`. `Estimate`, `Curve`, `Sweep` and `Table` are the parts that they hand out.
-Naming, as on the command line and in TOML
-    `parse_policy(spec)`, `parse_environment(spec)`, `parse_delay(spec)`, `parse_value(text)`;
-    `parse_policies(specs)` and `parse_environments(specs)` allow grids too; `catalogue(Policy)` and
-    `catalogue(Environment)` map the built-ins' names to their classes; `describe(plugin)`.
-Keeping
-    `out=folder` stores and resumes, and `load(folder)` gives `Results`. Both `Results` and
-    `Comparison` have `to_dict()`, `to_frame(kind)` and `to_csv(path, kind)`, where `kind` is
-    "replications", "curves" or "traffic".
+`compare` gives a `Comparison`, which has an `Outcome` for each policy. `Study.run` and `load` give
+`Results`, which have a `Comparison` for each environment. The `parse_` functions read the specs
+that the command line and study files share.
 """
 
 from manyarms.experiments.comparison import Comparison

@@ -11,7 +11,8 @@ from manyarms.experiments.names import match
 if TYPE_CHECKING:
     import pandas as pd
 
-_SNIFF = "SELECT Delimiter, len(Columns) FROM sniff_csv(?, all_varchar = true, strict_mode = false)"
+_SNIFF = """SELECT Delimiter, len(Columns)
+    FROM sniff_csv(?, all_varchar = true, strict_mode = false, ignore_errors = ?)"""
 # Every row is read, because the sniffer would skip those that it takes for titles.
 _READ = """FROM read_csv(?, sep = ?, columns = ?, auto_detect = false, header = false,
     null_padding = true, strict_mode = false, parallel = false, hive_partitioning = false)"""
@@ -47,7 +48,14 @@ def _cells(path: Path) -> "pd.DataFrame":
     exactly = glob.escape(str(path.resolve()))
     try:
         with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
-            ((separator, width),) = database.execute(_SNIFF, [exactly]).fetchall()
+            # The strict guess sees past titles, and the lenient one past lines of spaces.
+            guesses = [
+                database.execute(_SNIFF, [exactly, lenient]).fetchall()[0]
+                for lenient in (False, True)
+            ]
+            separator, width = max(guesses, key=lambda guess: guess[1] > 1)
+            if width < 2:
+                raise ValueError(f"{path} must have two or more columns, in equally long rows")
             # One column to spare shows a row with too many cells.
             columns = {f"c{place}": "VARCHAR" for place in range(width + 1)}
             cells = database.execute(_READ, [exactly, separator, columns]).df()
@@ -67,7 +75,7 @@ def _under_header(cells: "pd.DataFrame", file: str) -> "pd.DataFrame":
         # A title fills fewer cells, and pandas leaves the first name out.
         if cells.iloc[place][rows.columns[1:]].notna().all():
             return cells.iloc[place + 1 :].set_axis(cells.iloc[place].fillna(""), axis=1)
-    if len(rows.columns) > 1 and _counts_up(_numbers(rows.iloc[0]).to_numpy(float)):
+    if _counts_up(_numbers(rows.iloc[0]).to_numpy(float)):
         raise ValueError(f"{file} starts with what may be data or column numbers: name the columns")
     return rows.set_axis([f"column {n + 1}" for n in range(len(rows.columns))], axis=1)
 

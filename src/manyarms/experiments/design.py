@@ -17,6 +17,7 @@ MAX_CHECKPOINTS = 10_000
 
 # The work in a block, in rounds. Stored results and the last bits of every curve depend on these.
 _SMALLEST, _LARGEST = 100_000, 4_000_000
+REPLICATION_COST = 100  # of starting one
 
 
 def _repeatable_seed(name: str, seed: Any) -> Seed:
@@ -40,9 +41,9 @@ class Design:
 
     rounds: int = parameter(whole())
     replications: int = parameter(whole(1, MAX_REPLICATIONS))
-    seed: Seed = parameter(_repeatable_seed, 0)  # noqa: RUF009
+    seed: Seed = parameter(_repeatable_seed, 0)
     batch: int = parameter(whole(1), 1)
-    delay: Delay = parameter(check_delay, 0)  # noqa: RUF009
+    delay: Delay = parameter(check_delay, 0)
     checkpoints: int | None = parameter(optional(whole(1, MAX_CHECKPOINTS)), None)
 
     def checkpoint_rounds(self) -> list[int]:
@@ -57,7 +58,7 @@ class Design:
         Blocks start small, so that a small study fills several cores, and grow, so that a large one
         spends its time playing.
         """
-        cost = self.rounds + 100 + 10 * n_arms
+        cost = self.rounds + REPLICATION_COST + 10 * n_arms
         first = 0
         while first < self.replications:
             size = max(1, _SMALLEST // cost, min(first // 4, _LARGEST // cost))

@@ -1,11 +1,14 @@
 """The user's own code, which may change at any time, as opposed to installed libraries."""
 
-import pickle
+import io
+import linecache
+import marshal
 import site
 import sys
 import sysconfig
 from functools import cache
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 
@@ -32,6 +35,12 @@ def ship(value: Any) -> bytes:
     """
     import cloudpickle
 
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, part: Any) -> Any:
+            if isinstance(part, CodeType):  # a worker can compile it only with its source
+                return _with_source, (marshal.dumps(part), linecache.getlines(part.co_filename))
+            return super().reducer_override(part)
+
     already = cloudpickle.list_registry_pickle_by_value()
     modules = [
         module
@@ -41,7 +50,16 @@ def ship(value: Any) -> bytes:
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
-        return bytes(cloudpickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+        Pickler(parcel := io.BytesIO()).dump(value)
+        return parcel.getvalue()
     finally:
         for module in modules:
             cloudpickle.unregister_pickle_by_value(module)
+
+
+def _with_source(marshalled: bytes, lines: list[str]) -> CodeType:
+    code: CodeType = marshal.loads(marshalled)
+    file = code.co_filename
+    if lines and linecache.getlines(file) != lines:
+        linecache.cache[file] = (len("".join(lines)), None, lines, file)
+    return code

@@ -3,6 +3,7 @@
 import platform
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
+from functools import cache
 from importlib.metadata import version
 from itertools import product
 from os import PathLike
@@ -22,7 +23,7 @@ from manyarms.experiments.fingerprint import fingerprint
 from manyarms.experiments.results import Results
 from manyarms.experiments.store import Store
 from manyarms.experiments.study_file import read_study
-from manyarms.experiments.work import Pair
+from manyarms.experiments.work import Pair, choose_engines
 from manyarms.experiments.workers import Progress, play
 
 Policies = Iterable[Policy | Grid] | Mapping[str, Policy | Grid] | Policy | Grid
@@ -90,13 +91,11 @@ class Study:
             Runner(world.plugin, policy.plugin, design.batch, design.delay).set_up(design.rounds)
             for world, policy in product(self.environments, self.policies)
         ]
-        versions = {name: version(name) for name in ("manyarms", "numpy", "scipy", "numba")}
-        versions["python"] = platform.python_version()
+        versions = _versions().copy()
         store = None if out is None else Store(Path(out).expanduser())
         with store.claim(self._manifest(versions)) if store else nullcontext():
             pairs = [Pair.plan(n, template, design, store) for n, template in enumerate(templates)]
-            for pair in pairs:
-                pair.choose_engine(engine)
+            choose_engines(pairs, engine)
             totals = play(pairs, workers, cluster, progress)
         return Results.gather(
             self.title, versions, design, self.environments, self.policies, totals
@@ -128,6 +127,12 @@ class Study:
             "environments": [record(world) | {"arms": arms} for world, arms in worlds],
             "policies": [record(policy) for policy in self.policies],
         }
+
+
+@cache
+def _versions() -> dict[str, str]:
+    libraries = {name: version(name) for name in ("manyarms", "numpy", "scipy", "numba")}
+    return libraries | {"python": platform.python_version()}
 
 
 def compare(

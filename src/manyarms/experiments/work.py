@@ -1,7 +1,9 @@
 """The work of one policy in one environment: what is left to play, and what it adds up to."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import attrs
 
@@ -9,7 +11,7 @@ from manyarms.core.loop import Run
 from manyarms.core.streams import stream_key
 from manyarms.engine import choose, execute
 from manyarms.experiments.block import Block
-from manyarms.experiments.design import Design
+from manyarms.experiments.design import REPLICATION_COST, Design
 from manyarms.experiments.merging import Played
 from manyarms.experiments.store import Store
 
@@ -75,12 +77,6 @@ class Pair:
                 pair.left -= pair._usable(span)
         return pair
 
-    def choose_engine(self, engine: str) -> None:
-        if self.left:
-            # Starting a replication takes about as long as this many rounds.
-            units = self.left * (self.design.rounds + 100)
-            self.engine = choose(lambda: self.game.block(range(1)), units, engine)
-
     def pieces(self) -> Iterator[tuple["Pair", Piece]]:
         """Whole blocks for compiled code; for the slower interpreter, single replications."""
         rounds = self.design.rounds
@@ -126,3 +122,17 @@ class Pair:
     def _save(self, span: range, block: Played) -> None:
         if self.store and block.tally.count > self._stored.get(span.start, 0):
             self.store.write(self.number, span.start, block)
+
+
+def choose_engines(pairs: list[Pair], engine: str) -> None:
+    """Pairs of the same classes, as in a grid, share their compiled code and so its cost."""
+
+    def classes(pair: Pair) -> tuple[type, type]:
+        return type(pair.game.template.environment), type(pair.game.template.policy)
+
+    units: Counter[tuple[type, type]] = Counter()
+    for pair in pairs:
+        units[classes(pair)] += pair.left * (pair.design.rounds + REPLICATION_COST)
+    for pair in pairs:
+        if pair.left:
+            pair.engine = choose(partial(pair.game.block, range(1)), units[classes(pair)], engine)

@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
 from functools import lru_cache
+from importlib.metadata import version
 from typing import Any
 
 import attrs
@@ -130,6 +131,10 @@ def _on_cluster(pairs: list[Pair], cluster: Any, meter: _Meter) -> Stream:
     with ExitStack() as stack:
         if not isinstance(cluster, Client):
             cluster = stack.enter_context(Client(cluster, set_as_default=False))  # type: ignore[no-untyped-call]
+        # joblib would wait for ever on workers that cannot import manyarms.
+        ours = version("manyarms")
+        if others := set(cluster.run(version, "manyarms").values()) - {ours}:
+            raise ValueError(f"the cluster must have manyarms {ours}, not {', '.join(others)}")
         stack.enter_context(parallel_config(backend="dask", client=cluster))
         yield from _away(_pieces(pairs), meter, n_jobs=-1)
 
