@@ -16,6 +16,10 @@ def has(value: Any, trait: str) -> Any:
     """Whether a value is a "number", an "array", from "numpy", and so on."""
 
 
+def rarely(test: Any) -> Any:
+    """The truth of `test`, with a hint that it is seldom true."""
+
+
 def resize(items: Any, length: int) -> None:
     """Set a list's length. New items must be written at once."""
 

@@ -4,7 +4,7 @@ import math
 import sys
 from typing import Any
 
-from manyarms.engine.library.basics import has, operate, refuse, resize
+from manyarms.engine.library.basics import has, operate, rarely, refuse, resize
 
 _COMPENSATES_FLOATS = sys.version_info >= (3, 12)
 _COMPENSATES_INTS = sys.version_info >= (3, 14)
@@ -18,7 +18,7 @@ def extreme(beats: str) -> Any:
         found = False
         for item in (first, *others) if others else first:
             score = item if key is None else key(item)
-            if not found or operate(beats, score, top):  # type: ignore[has-type]  # noqa: F821
+            if rarely(not found or operate(beats, score, top)):  # type: ignore[has-type]  # noqa: F821
                 best, top, found = item, score, True  # noqa: F841
         if not has(default, "absent") and not found:
             return default

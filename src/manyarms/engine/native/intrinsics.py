@@ -32,7 +32,11 @@ class Code:
 
     def require(self, holds: Any, number: Any) -> None:
         with self.if_then(self.not_(holds), likely=False):
-            self.context.call_conv.return_value(self.builder, self.neg(number))
+            # Opaque, or LLVM would prepare the number on the hot path.
+            hide = ir.FunctionType(INT, [INT])
+            status = self.asm(hide, "", "=r,0", [self.neg(number)], side_effect=False)
+            set.add(status.attributes, "readnone")
+            self.context.call_conv.return_value(self.builder, status)
 
     def invoke(self, name: str, result: Any, *arguments: Any) -> Any:
         signature = ir.FunctionType(result, [argument.type for argument in arguments])
@@ -213,12 +217,19 @@ def position(c: Code, index: Any, length: Any, number: Any) -> Any:
     return result
 
 
-@defines("iiii>i")
-def counted(c: Code, index: Any, stop: Any, length: Any, number: Any) -> Any:
-    """A loop counter as an index. The first test is the same on every turn, so LLVM hoists it."""
-    with c.if_then(c.icmp_signed(">", stop, length), likely=False):
-        c.require(c.icmp_signed("<", index, length), number)
-    return index
+def _load_early(item: Any, c: Code, base: Any, word: Any, region: int) -> Any:
+    """A load ahead of the check that `base` is not None."""
+    absent = c.block
+    with c.if_then(c.icmp_signed("!=", base, INT(0)), likely=True):
+        loaded, present = c.get(base, word, region, item), c.block
+    result = c.phi(item)
+    result.add_incoming(item(0), absent)
+    result.add_incoming(loaded, present)
+    return result
+
+
+define("early_load_int", "iir>i", partial(_load_early, INT))
+define("early_load_float", "iir>f", partial(_load_early, FLOAT))
 
 
 @defines("iii>i")

@@ -75,8 +75,7 @@ class Calls(Objects):
     def set_name(self, name: str, value: Value) -> None:
         """A name stands for its value where it can. Only a changing one becomes a variable."""
         local = self.frames[-1].locals[name]
-        entry = next((e.entry for e in reversed(self.exits) if e.entry is not None), {})
-        if local in entry:
+        if any(local in (loop.entry or {}) for loop in self.loops()[-1:]):
             self.facts.learn(local.cell, "written")
         if not local.cell.written:
             self.bound[local] = value

@@ -48,6 +48,10 @@ class Exit:
     body: Block
     before: Block
     entry: Bindings | None  # loops only: what was bound when it began
+    site: Site
+    conditions: int  # the branches around it
+    born: int  # names up to this number were made before it
+    hoisted: dict[str, str] = attrs.Factory(dict)  # code that was moved to `before`, and its name
     flag: str | None = None  # set to leave it from an inner loop
     crossed_by: list[Exit] = attrs.Factory(list)
     arrivals: list[Bindings] = attrs.Factory(list)
@@ -62,9 +66,11 @@ class Emitter(ABC):
         self.frames: list[Frame] = []
         self.exits: list[Exit] = []
         self.bound: Bindings = {}  # the locals that are certainly assigned here
+        self.conditions = 0  # the branches around this point
         self.checks: list[str] = []
         self.refusal: str | None = None
         self._names = 0
+        self._born: dict[str, int] = {"heap": 0}  # of names that are assigned once
 
     @abstractmethod
     def apply(self, function: Any, *arguments: Value, **keywords: Value) -> Value:
@@ -88,7 +94,29 @@ class Emitter(ABC):
         self._names += 1
         if self._names > _MAX_NAMES:
             raise Unsupported("too much code to compile")
+        self._born[f"{prefix}{self._names}"] = self._names
         return f"{prefix}{self._names}"
+
+    def loops(self) -> list[Exit]:
+        return [exit_ for exit_ in self.exits if exit_.entry is not None]
+
+    def is_older(self, name: str, loop: Exit) -> bool:
+        return name.strip("()").isdigit() or self._born.get(name, _MAX_NAMES) <= loop.born
+
+    def hoist(self, code: str, loop: Exit) -> str:
+        """Evaluate code once, before a loop."""
+        if code not in loop.hoisted:
+            with self.inside(loop.before):
+                loop.hoisted[code] = self.let(code).code
+            self._born[loop.hoisted[code]] = loop.born
+        return loop.hoisted[code]
+
+    def happens(self, event: Any, loops: list[Exit]) -> None:
+        """Remember, for the next pass, something that these loops do."""
+        for loop in loops:
+            if event not in loop.site.events:
+                loop.site.events.add(event)
+                self.facts.changed = True
 
     def emit(self, line: str) -> None:
         self.block.lines.append(line)
@@ -133,11 +161,14 @@ class Emitter(ABC):
         raise Unreached
 
     def reaches_end(self, block: Block, body: Callable[[], object]) -> bool:
+        conditions = self.conditions
         try:
             with self.inside(block):
                 body()
         except Unreached:
             return False
+        finally:
+            self.conditions = conditions
         return True
 
     def branch(
@@ -146,10 +177,12 @@ class Emitter(ABC):
         if isinstance(test, bool):
             return then() if test else otherwise()
         before, arrivals, bindings = self.bound, [], []
+        self.conditions += 1
         for header, arm in ((f"if {test}:", then), ("else:", otherwise)):
             self.bound, block = dict(before), self.reserve(header)
             if self.reaches_end(block, lambda: arrivals.append((block, arm()))):  # noqa: B023
                 bindings.append(self.bound)
+        self.conditions -= 1
         self._meet(bindings)
         return self.join(arrivals)
 
@@ -162,9 +195,11 @@ class Emitter(ABC):
 
     def enclose(self, body: Callable[[Exit], object], repeat: bool) -> None:
         """Emit a loop, or with `repeat` false a stretch that runs once. `leave` gets out of it."""
-        before = self.reserve()
+        before, site = self.reserve(), self.site("loop")
         block = self.reserve("while True:" if repeat else None)
-        exit_ = Exit(block, before, dict(self.bound) if repeat else None)
+        exit_ = Exit(
+            block, before, dict(self.bound) if repeat else None, site, self.conditions, self._names
+        )
         self.exits.append(exit_)
         try:
             if self.reaches_end(block, lambda: body(exit_)) and not repeat:
@@ -185,6 +220,8 @@ class Emitter(ABC):
         if test is True and exit_.entry is None and self.block is exit_.body:
             raise Unreached
         inner = self.exits[self.exits.index(exit_) + 1 :]
+        if test is True:
+            self.happens("jump", [*self.loops()[-1:], exit_, *inner])
         for crossed in (exit_, *inner):
             crossed.body.header = "while True:"
         jump = "break"
@@ -201,12 +238,13 @@ class Emitter(ABC):
 
     def skip(self) -> NoReturn:
         """Go on to the innermost loop's next turn."""
+        self.happens("jump", self.loops()[-1:])
         self.emit("continue")
         raise Unreached
 
     @property
     def loop_depth(self) -> int:
-        return sum(exit_.entry is not None for exit_ in self.exits)
+        return len(self.loops())
 
 
 def negate(test: Test) -> Test:

@@ -52,6 +52,11 @@ def _has(t: Translator, value: Value, trait: Value) -> Value:
     return t.boolean(tests[trait.known]())
 
 
+def _rarely(t: Translator, value: Value) -> Value:
+    test = t.truth(value)
+    return t.boolean(test if isinstance(test, bool) else f"rarely({test})")
+
+
 def _resize(t: Translator, items: Value, length: Value) -> Value:
     address, shape = t.present(items)
     if shape.cls is not list:
@@ -144,6 +149,7 @@ FOUNDATIONS: dict[Any, Callable[..., Value]] = {
     basics.has: _has,
     basics.operate: _operate,
     basics.random: lambda t, rng: t.let(f"draw_float(heap, {_generator(t, rng)})", k.FLOAT),
+    basics.rarely: _rarely,
     basics.refuse: _refuse,
     basics.resize: _resize,
     basics.vector: lambda t, items: t.collect(items, ARRAY),

@@ -30,11 +30,22 @@ class Heap(Scalars):
         return self._regions.setdefault(key, len(self._regions) + 1)
 
     def read(self, base: str, word: str | int, *region: Any, real: bool = False) -> str:
-        load = "load_float" if real else "load_int"
-        return self.let(f"{load}({base}, {word}, {self.region(*region)})").code
+        """A word of memory. A field is read ahead of all the loops that cannot change it.
 
-    def write(self, base: str, word: str | int, code: str | int, *region: Any) -> None:
-        self.emit(f"store_int({base}, {word}, {code}, {self.region(*region)})")
+        LLVM would not do that itself, as it cannot know that the address is safe to read.
+        """
+        code = f"load_{'float' if real else 'int'}({base}, {word}, {self.region(*region)})"
+        for loop in self.loops() if isinstance(word, int) else ():
+            if self.is_older(base, loop) and region not in loop.site.events:
+                return self.hoist(f"early_{code}", loop)
+        return self.let(code).code
+
+    def write(
+        self, base: str, word: str | int, code: str | int, *region: Any, real: bool = False
+    ) -> None:
+        self.happens(region, self.loops())
+        store = "store_float" if real else "store_int"
+        self.emit(f"{store}({base}, {word}, {code}, {self.region(*region)})")
 
     def load(self, base: str, word: str | int, cell: Cell) -> Value:
         if cell.problem:
@@ -52,8 +63,7 @@ class Heap(Scalars):
 
     def store(self, base: str, word: str | int, cell: Cell, value: Value) -> None:
         code = self.fit(value, cell)
-        store = "store_float" if cell.form.is_float else "store_int"
-        self.emit(f"{store}({base}, {word}, {code}, {self.region(cell)})")
+        self.write(base, word, code, cell, real=cell.form.is_float)
 
     def fit(self, value: Value, cell: Cell) -> str:
         """Let a cell hold a value, and return the value's code in that cell's form."""

@@ -65,8 +65,16 @@ class Sequences(Heap):
         if sequence.is_array and index.kinds & k.BOOLS:
             raise Unsupported("a boolean as an array's index")
         code, reason = self.index(index), self.reason("an index was out of range")
-        if index.below:
-            return self.let(f"counted({code}, {index.below}, {length}, {reason})", k.INT)
+        if index.counts:
+            loop, stop = index.counts
+            every_turn = self.loops()[-1:] == [loop] and self.conditions == loop.conditions
+            fixed = self.is_older(stop, loop) and self.is_older(length, loop)
+            if every_turn and fixed and "jump" not in loop.site.events:
+                # One check for the whole loop, which is then free to vectorise.
+                self.hoist(f"check({stop} <= {length}, {reason})", loop)
+                return index
+            if stop == length:
+                return index
         return self.let(f"position({code}, {length}, {reason})", k.INT)
 
     def get_item(self, sequence: Value, index: Value) -> Value:
@@ -179,7 +187,7 @@ class Sequences(Heap):
             length = items.length()
             self.leave(loop, f"{counter} >= {length}")
             position = self.let(counter, k.INT)
-            position.below = length
+            position.counts = loop, length
             body(items.item(position))
 
         self.enclose(turn, repeat=True)

@@ -24,6 +24,7 @@ class Site:
     children: dict[Any, Site] = attrs.Factory(dict)
     cell: Cell = attrs.Factory(Cell)
     shape: Shape | None = None
+    events: set[Any] = attrs.Factory(set)  # of a loop: the regions that it writes, and "jump"
 
     def at(self, *key: Any) -> Site:
         if key not in self.children:
@@ -37,7 +38,7 @@ class Value:
     kinds: Kinds = NOTHING
     target: Shape | None = None
     known: Any = MISSING  # the Python value, where translation knows it
-    below: str | None = None  # a loop counter is at least 0 and less than this
+    counts: Any = None  # for a loop's counter: the loop, and the number that it stays below
 
     @property
     def shape(self) -> Shape | None:
