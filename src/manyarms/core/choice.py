@@ -20,9 +20,14 @@ def argmax(values: Iterable[float], rng: Random) -> int:
             ties += 1
         elif score != score:
             raise ValueError(f"the score of arm {position} is nan")
-    if ties == 1 and top > -math.inf:
-        return best
-    return rng.choice([position for position, score in enumerate(scores) if score == top])
+    if not ties:
+        raise ValueError("there are no scores to choose from")
+    skip = rng.randrange(ties) if ties > 1 else 0
+    while True:
+        skip -= int(scores[best] == top)
+        if skip < 0:
+            return best
+        best += 1
 
 
 def argmax_probabilities(values: Sequence[float]) -> list[float]:

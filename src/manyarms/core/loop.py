@@ -126,10 +126,10 @@ class Run:
 
     def _context(self) -> tuple[float, ...]:
         # A copy, so that a policy which keeps it finds it unchanged.
-        context = tuple([float(feature) for feature in self.environment.context()])
-        if len(context) != self.step.n_features:
-            raise ValueError(f"n_features is {self.step.n_features}, but the context is {context}")
-        return context
+        context, size = self.environment.context(), self.step.n_features
+        if len(context) != size:
+            raise ValueError(f"n_features is {size}, but the context is {context}")
+        return tuple(float(context[feature]) for feature in range(size))
 
     def tally(self) -> None:
         """Bring `regret` up to date."""

@@ -15,6 +15,8 @@ class Step:
     (14, 0.5)
     """
 
+    compile_for = ("n_features",)
+
     t: int  # choices made so far
     n_arms: int
     rounds: int | None  # the horizon; None when it is unknown

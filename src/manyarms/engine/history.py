@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from manyarms.engine.translator import Program
 
 # About what it costs, in seconds, to reach machine code that is loaded, on disk, or not yet built.
-TO_START, TO_LOAD, TO_BUILD = 0.0005, 0.3, 1.5
+TO_START, TO_LOAD, TO_BUILD = 0.0005, 0.3, 0.7
 _ENOUGH_TO_JUDGE = 0.01
 _LONG_RUN = 0.4
 _said: set[str] = set()

@@ -69,7 +69,9 @@ class Image:
         shape, kind = cell.shape, k.kind_of(value)
         if not kind and shape:
             self.arena.ints[word] = self._address(self._block(value, shape))
-        elif not kind or not kind <= cell.kinds:
+        elif (
+            not kind or not kind <= cell.kinds or (type(cell.known) is int and value != cell.known)
+        ):
             raise Misfit
         elif cell.form.is_float:
             self.arena.floats[word] = box(value, self.strings)

@@ -15,6 +15,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from manyarms.engine.errors import NotCompilable
+
 # Numba's calling convention: where to put the result and an exception, then the two arguments.
 Kernel = Callable[[int, int, int, int], int]
 
@@ -73,7 +75,10 @@ def _read(path: Path) -> tuple[str, bytes] | None:
 def _build(source: str | None) -> tuple[str, bytes]:
     from manyarms.engine.native.compiler import build
 
-    symbol, code = build(source)
+    try:
+        symbol, code = build(source)
+    except Exception as error:  # such as loops nested more deeply than Python allows
+        raise NotCompilable(f"Numba could not compile this code: {error!r:.200}") from error
     path, body = _path(source), symbol.encode() + b"\n" + code
     with suppress(OSError):  # a cache that cannot be written costs only time
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

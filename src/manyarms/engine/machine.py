@@ -13,7 +13,7 @@ from manyarms.engine.readback import Readback, unbox
 from manyarms.engine.translator import Program
 
 SLICE_SECONDS = 0.05
-_ARENA_SIZE, _MAX_ARENA_SIZE = 16 << 20, 8 << 30
+_ARENA_SIZE, _MAX_ARENA_SIZE = 64 << 20, 8 << 30
 _FIRST_BUDGET = 4096
 _CALLBACK = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_int64, ctypes.c_double, ctypes.c_double)
 _spare_arenas: list[Arena] = []

@@ -26,6 +26,7 @@ class Cell:
     target: Shape | None = None
     written: bool = False
     optional: bool = False  # may be read before it is set
+    known: Any = MISSING  # the one integer that a field has held; None once it has held others
     problem: str | None = None  # why its starting value cannot be compiled
 
     @property
@@ -150,6 +151,12 @@ class Facts:
             cell.kinds |= kinds
             self.changed = True
 
+    def pin(self, cell: Cell, known: Any) -> None:
+        """Track whether a field always holds the same integer."""
+        same = type(known) is int and cell.known in (MISSING, known)
+        if cell.known != (pinned := known if same else None):
+            cell.known, self.changed = pinned, True
+
     def merge(self, kept: Shape, other: Shape) -> None:
         if kept is other:
             return
@@ -185,6 +192,8 @@ class Facts:
             return
         try:
             self.absorb(cell, *self.observe(value))
+            # Each value then gets a kernel of its own, in which loops of that length unroll.
+            self.pin(cell, value if name in getattr(instance, "compile_for", ()) else MISSING)
         except Unsupported as problem:
             self.learn(cell, "problem", f"{problem} in .{name}")
 

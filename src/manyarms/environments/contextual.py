@@ -16,6 +16,8 @@ MAX_WEIGHTS = 10**7
 class _Scored(Environment):
     """Scores each arm as its weights times the round's features. A score has variance near 1."""
 
+    compile_for = ("n_features",)
+
     n_arms: int = parameter(arm_count)
     n_features: int = parameter(whole(1))
     weights: list[list[float]] = state(list)
@@ -36,11 +38,11 @@ class _Scored(Environment):
 
     def advance(self, t: int, rng: Random) -> None:
         features = self._features
-        for feature in range(len(features)):
+        for feature in range(self.n_features):
             features[feature] = variates.normal(rng)
         for arm, weights in enumerate(self.weights):
             score = 0.0
-            for feature in range(len(features)):
+            for feature in range(self.n_features):
                 score += weights[feature] * features[feature]
             self._scores[arm] = score
 

@@ -1,18 +1,17 @@
 """KL-UCB."""
 
-import math
-
 import attrs
 
-from manyarms.core import Needs, Step
+from manyarms.core import Needs
 from manyarms.policies.divergence import kl_upper
-from manyarms.policies.families import IndexPolicy
+from manyarms.policies.upper_bound import UpperBoundPolicy
 
 
 @attrs.define
-class KLUCB(IndexPolicy):
+class KLUCB(UpperBoundPolicy):
     """The highest rate `q` that is still plausible: `pulls * kl(average, q) <= ln t`.
 
+    >>> from manyarms import Step
     >>> KLUCB().probabilities(Step.from_counts(pulls=[100, 2], totals=[60, 1]))
     [0.0, 1.0]
 
@@ -20,7 +19,12 @@ class KLUCB(IndexPolicy):
     """
 
     needs = Needs(rewards=(0, 1))
-    counts_only = True
+    counts_only = has_ceilings = True
 
-    def index(self, step: Step, arm: int) -> float:
-        return kl_upper(step.mean(arm), math.log(step.t) / step.pulls[arm])
+    def bound(self, mean: float, pulls: int, level: float) -> float:
+        return kl_upper(mean, level / pulls)
+
+    def clears(self, mean: float, pulls: int, level: float, bar: float) -> bool:
+        # kl(p, q) is at most (q - p)^2 over twice the least variance of a rate between them.
+        gap, variance = max(bar - mean, 0.0), min(mean * (1.0 - mean), bar * (1.0 - bar))
+        return pulls * gap * gap < 2.0 * level * variance or mean > bar

@@ -9,13 +9,6 @@ from manyarms.core import Feedback, Needs, Policy, Step
 from manyarms.core.validation import parameter, positive, state
 
 
-def _dot(left: Sequence[float], right: Sequence[float]) -> float:
-    result = 0.0
-    for i in range(len(left)):
-        result += left[i] * right[i]
-    return result
-
-
 @attrs.define
 class Ridge:
     """One arm's linear model of the reward.
@@ -26,33 +19,52 @@ class Ridge:
     (1.5, 0.5)
     """
 
+    size: int
     weights: list[float]
     inverse: list[list[float]]  # of ridge * I + the sum of x x'
 
     @classmethod
     def empty(cls, n_features: int, ridge: float) -> Self:
         size = range(n_features)
-        return cls([0.0] * n_features, [[float(i == j) / ridge for j in size] for i in size])
+        inverse = [[float(i == j) / ridge for j in size] for i in size]
+        return cls(n_features, [0.0] * n_features, inverse)
+
+    def dot(self, left: Sequence[float], right: Sequence[float]) -> float:
+        result = 0.0
+        for i in range(self.size):
+            result += left[i] * right[i]
+        return result
 
     def mean(self, x: Sequence[float]) -> float:
-        return _dot(self.weights, x)
+        return self.dot(self.weights, x)
 
     def variance(self, x: Sequence[float]) -> float:
         """The variance of `mean(x)`, in units of the noise's."""
-        return max(_dot([_dot(row, x) for row in self.inverse], x), 0.0)
+        return max(self.dot(self._gain(x), x), 0.0)
 
     def update(self, x: Sequence[float], reward: float) -> None:
         self.correct(x, reward - self.mean(x), 1.0)
 
     def correct(self, x: Sequence[float], slope: float, curvature: float) -> None:
         """A Newton step on a log-likelihood of `mean(x)`, by the Sherman-Morrison formula."""
-        gain = [_dot(row, x) for row in self.inverse]
-        damping = 1.0 / (1.0 + curvature * max(_dot(gain, x), 0.0))
-        shrink = curvature * damping
-        for i, row in enumerate(self.inverse):
-            self.weights[i] += gain[i] * damping * slope
-            for j in range(len(row)):
-                row[j] -= gain[i] * gain[j] * shrink  # in this order, it stays exactly symmetric
+        gain = self._gain(x)
+        damping = 1.0 / (1.0 + curvature * max(self.dot(gain, x), 0.0))
+        for i in range(self.size):
+            self.weights[i] += gain[i] * (damping * slope)
+        for i in range(self.size):
+            row = self.inverse[i]
+            for j in range(self.size):
+                # In this order, the matrix stays exactly symmetric.
+                row[j] -= gain[i] * gain[j] * (curvature * damping)
+
+    def _gain(self, x: Sequence[float]) -> list[float]:
+        """`inverse` times x, a row at a time: being symmetric, it needs no sum across a row."""
+        gain = [0.0] * self.size
+        for i in range(self.size):
+            row, share = self.inverse[i], x[i]
+            for j in range(self.size):
+                gain[j] += row[j] * share
+        return gain
 
 
 @attrs.define(kw_only=True)

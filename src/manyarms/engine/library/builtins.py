@@ -198,9 +198,13 @@ def concatenate(a: Any, b: Any) -> Any:
     return _like(a, (a[at] if at < len(a) else b[at - len(a)] for at in range(len(a) + len(b))))
 
 
+def filled(item: Any, times: int) -> Any:
+    return [item for _ in range(times)]
+
+
 def repeat(items: Any, times: int) -> Any:
     size = len(items)
-    return _like(items, (items[at % size if size > 1 else 0] for at in range(size * times)))
+    return _like(items, (items[at % size] for at in range(size * times)))
 
 
 def span(size: int, start: Any, stop: Any, step: Any) -> range:

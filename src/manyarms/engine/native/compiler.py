@@ -4,9 +4,9 @@ from typing import Any
 
 import numba
 from numba.core import compiler, typed_passes, untyped_passes
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.compiler_machinery import PassManager
 
-from manyarms.engine.errors import NotCompilable
 from manyarms.engine.native import twister
 from manyarms.engine.native.intrinsics import NAMESPACE
 
@@ -40,12 +40,13 @@ def build(source: str | None) -> tuple[str, bytes]:
     function = twister.refill
     if source is not None:
         namespace = {"__name__": "manyarms", **NAMESPACE}
-        try:
-            exec(compile(source, "<kernel>", "exec"), namespace)
-        except SyntaxError as error:
-            raise NotCompilable(
-                f"loops nested this deeply cannot be compiled ({error.msg})"
-            ) from None
+        exec(compile(source, "<kernel>", "exec"), namespace)
         function, options["pipeline_class"] = namespace["kernel"], _Pipeline
-    (compiled,) = numba.njit(_SIGNATURE, **options)(function).overloads.values()
+    with global_compiler_lock:
+        # Vectorising unrolled code is a process-wide switch, and off by default.
+        before, numba.config.SLP_VECTORIZE = numba.config.SLP_VECTORIZE, 1
+        try:
+            (compiled,) = numba.njit(_SIGNATURE, **options)(function).overloads.values()
+        finally:
+            numba.config.SLP_VECTORIZE = before
     return compiled.fndesc.llvm_func_name, compiled.library._get_compiled_object()

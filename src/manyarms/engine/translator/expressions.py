@@ -62,6 +62,10 @@ class Expressions(Calls):
                 if given.is_array:
                     return self.apply(arrays.unary, self.literal(symbol), given)
                 return self.unary(symbol, given)
+            case ast.BinOp(ast.List([item]), ast.Mult(), times) if not isinstance(
+                item, ast.Starred
+            ):
+                return self.apply(builtins.filled, self.value(item), self.value(times))
             case ast.BinOp(left, op, right):
                 return self.binary(SYMBOLS[type(op)], self.value(left), self.value(right))
             case ast.BoolOp(op, operands):
@@ -74,6 +78,9 @@ class Expressions(Calls):
             case ast.Call(function, arguments, named) if all(keyword.arg for keyword in named):
                 callee, given = self.value(function), self._all(arguments)
                 return self.call(callee, given, {str(kw.arg): self.value(kw.value) for kw in named})
+            case ast.NamedExpr(ast.Name(name), value) if name in self.frames[-1].locals:
+                self.set_name(name, result := self.value(value))
+                return result
             case ast.Lambda():
                 return self.closure(node)
             case ast.GeneratorExp(item, clauses):

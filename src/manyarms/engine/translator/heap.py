@@ -140,6 +140,8 @@ class Heap(Scalars):
         if cell.optional:
             is_set = self.read(address, shape.slot(name) + 1, cell, "set")
             self.check(f"{is_set} != 0", f".{name} was read before it was set")
+        if type(cell.known) is int and not cell.problem:
+            return self.literal(cell.known)
         return self.load(address, shape.slot(name), cell)
 
     def set_field(self, owner: Value, name: str, value: Value) -> None:
@@ -148,6 +150,7 @@ class Heap(Scalars):
         if cell.problem:
             raise Unsupported(cell.problem)
         self.store(address, shape.slot(name), cell, value)
+        self.facts.pin(cell, value.known)
         if cell.optional:
             self.write(address, shape.slot(name) + 1, 1, cell, "set")
 

@@ -105,7 +105,8 @@ def _range(
     distance = stop if start.known == 0 else t.arithmetic("-", stop, start)
     if step.known != 1:
         distance = t.unary("neg", t.arithmetic("//", t.unary("neg", distance), step))
-    length = t.let(f"max({distance.code}, 0)").code
+    known = type(distance.known) is int
+    length = str(max(distance.known, 0)) if known else t.let(f"max({distance.code}, 0)").code
 
     def item(at: Value) -> Value:
         if (start.known, step.known) == (0, 1):

@@ -48,8 +48,10 @@ def translate(job: object) -> Program:
         raise Unsupported("code whose types do not settle")
     except Unsupported as problem:
         raise NotCompilable(f"{problem} cannot be compiled") from None
-    except RecursionError:
-        raise NotCompilable("code or data nested this deeply cannot be compiled") from None
+    except NotCompilable:
+        raise
+    except Exception as error:  # whatever the translator trips over, the interpreter can run
+        raise NotCompilable(f"this code could not be translated: {error!r}") from error
 
 
 def _one_pass(facts: Facts, site: Site, place: Cell) -> Translator:
