@@ -1,6 +1,7 @@
 """Policies whose guarantees hold for any sequence of rewards from 0 to 1."""
 
 import math
+from abc import abstractmethod
 
 import attrs
 
@@ -24,6 +25,9 @@ class ScoringPolicy(RandomizedPolicy):
     def reset(self, step: Step) -> None:
         self.scores = [0.0] * step.n_arms
         self.chances = [1.0 / step.n_arms] * step.n_arms
+
+    @abstractmethod
+    def update(self, step: Step, feedback: Feedback) -> None: ...
 
     def probabilities(self, step: Step) -> list[float]:
         return self.chances.copy()

@@ -11,8 +11,7 @@ from manyarms.core.validation import number, optional, parameter, positive, stat
 from manyarms.policies.scores import averages, challengers, neglect
 
 
-# Without slots, so that copies keep the `needs` of the instance.
-@attrs.define(slots=False)
+@attrs.define
 class FixedConfidence(Policy):
     """Keeps an interval on each arm's mean, and stops when one arm's clears all the others.
 
@@ -59,7 +58,7 @@ class FixedConfidence(Policy):
         return bounds
 
 
-@attrs.define(slots=False)
+@attrs.define
 class SuccessiveElimination(FixedConfidence):
     """Pulls the arms in turn, drops each that is surely worse, and stops when one is left.
 
@@ -102,7 +101,7 @@ class SuccessiveElimination(FixedConfidence):
             self.lower[arm] = self.upper[arm] = -math.inf
 
 
-@attrs.define(slots=False)
+@attrs.define
 class LUCB(FixedConfidence):
     """Pulls the best average and its most hopeful rival in turn, and stops when they separate.
 

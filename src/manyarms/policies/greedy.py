@@ -13,12 +13,8 @@ from manyarms.policies.ridge import RidgePolicy
 from manyarms.policies.scores import averages, with_exploration
 
 
-# Without slots, so that a subclass can have `RidgePolicy` as a base too.
-@attrs.define(slots=False)
 class MostlyGreedy(Policy):
     """Pulls a random arm with chance `exploration`, and otherwise the best of `estimates`."""
-
-    explored: bool = state(False)
 
     @abstractmethod
     def exploration(self, step: Step) -> float: ...

@@ -1,5 +1,7 @@
 """Bases for policies that forget. Counts age with each reward received, not with each round."""
 
+from abc import abstractmethod
+
 import attrs
 
 from manyarms.core import Feedback, Policy, Step
@@ -18,6 +20,9 @@ class Forgetful(Policy):
 
     def reset(self, step: Step) -> None:
         self.pulls, self.totals = [0.0] * step.n_arms, [0.0] * step.n_arms
+
+    @abstractmethod
+    def update(self, step: Step, feedback: Feedback) -> None: ...
 
 
 @attrs.define(slots=False)

@@ -40,8 +40,7 @@ class Cusum:
         return max(self.rise, self.fall)
 
 
-# Without slots, so that copies keep what the instance takes over from `policy`.
-@attrs.define(slots=False)
+@attrs.define
 class Restarting(Policy):
     """Plays `policy`, and starts it afresh whenever a CUSUM test finds that an arm has changed.
 

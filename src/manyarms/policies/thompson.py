@@ -1,5 +1,6 @@
 """Thompson sampling for rewards from 0 to 1."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from random import Random
 
@@ -21,9 +22,9 @@ class BetaSampler(Policy):
     alpha: float = parameter(prior_count, 1.0)
     beta: float = parameter(prior_count, 1.0)
 
+    @abstractmethod
     def evidence(self, step: Step) -> tuple[Sequence[float], Sequence[float]]:
         """Each arm's pulls and wins."""
-        return step.pulls, step.totals
 
     def select(self, step: Step, rng: Random) -> int:
         pulls, wins = self.evidence(step)
@@ -58,3 +59,6 @@ class Thompson(BetaSampler):
 
     alpha: float = parameter(prior_count, 1.0)
     beta: float = parameter(prior_count, 1.0)
+
+    def evidence(self, step: Step) -> tuple[list[int], list[float]]:
+        return step.pulls, step.totals

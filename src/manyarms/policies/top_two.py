@@ -31,6 +31,9 @@ class TopTwoThompson(BetaSampler):
 
     leader_share: float = parameter(probability, 0.5)
 
+    def evidence(self, step: Step) -> tuple[list[int], list[float]]:
+        return step.pulls, step.totals
+
     def select(self, step: Step, rng: Random) -> int:
         leader = super().select(step, rng)
         if rng.random() < self.leader_share:
