@@ -12,22 +12,33 @@ def argmax(values: Iterable[float], rng: Random) -> int:
     1
     """
     scores = list(values)
-    best, top, ties = 0, -math.inf, 0
+    first, ties, _ = podium(scores)
+    return break_tie(scores, first, ties, rng)
+
+
+def podium(scores: Sequence[float]) -> tuple[int, int, float]:
+    """The first position of the top score, how many have that score, and the best of the rest."""
+    first, ties, top, second = 0, 0, -math.inf, -math.inf
     for position, score in enumerate(scores):
         if score > top:
-            best, top, ties = position, score, 1
-        elif score == top:
-            ties += 1
-        elif score != score:
-            raise ValueError(f"the score of arm {position} is nan")
+            first, ties, top, second = position, 1, score, top
+        elif not score < second:
+            if score != score:
+                raise ValueError(f"the score of arm {position} is nan")
+            ties, second = ties + int(score == top), score
     if not ties:
         raise ValueError("there are no scores to choose from")
+    return first, ties, second
+
+
+def break_tie(scores: Sequence[float], first: int, ties: int, rng: Random) -> int:
+    """One of the `ties` positions that have the score at `first`, all equally likely."""
+    position, top = first, scores[first]
     skip = rng.randrange(ties) if ties > 1 else 0
-    while True:
-        skip -= int(scores[best] == top)
-        if skip < 0:
-            return best
-        best += 1
+    while skip:
+        position += 1
+        skip -= int(scores[position] == top)
+    return position
 
 
 def argmax_probabilities(values: Sequence[float]) -> list[float]:

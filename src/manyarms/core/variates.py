@@ -54,7 +54,9 @@ def gamma(shape: float, rng: Random) -> float:
             v *= v * v
             u = 1.0 - rng.random()
             x *= x
-            if u < 1.0 - 0.0331 * x * x or math.log(u) < 0.5 * x + d * (1.0 - v + math.log(v)):
+            # The paper's squeeze is for d = 2/3. By Bernoulli's inequality it tightens with 1 / d.
+            squeezed = (1.0 - u) * d > 0.0331 * 2.0 / 3.0 * x * x
+            if squeezed or math.log(u) < 0.5 * x + d * (1.0 - v + math.log(v)):
                 return d * v * boost
 
 

@@ -13,9 +13,10 @@ COPY = 0
 ORIGIN, FIELDS = 1, 2
 # A list or tuple; an array has its dimensions from LENGTH on, in place of a capacity.
 DATA, LENGTH, CAPACITY = 1, 2, 3
-# A generator: 32-bit words that are ready to draw, the state they came from, and then its fields.
+# A generator: 32-bit words that are ready to draw, the state they came from, the float that starts
+# at each word, and then its fields. A draw may begin one place before READY or FLOATS.
 POSITION, PENDING, KEY = 2, 3, 4
-READY, STATE, GENERATOR_FIELDS = 8, 320, 632
+READY, STATE, FLOATS, GENERATOR_FIELDS = 8, 320, 640, 1264
 # PENDING is work put off until the first draw: a seed to expand, or a position to resume from.
 NOTHING_PENDING, SEED_PENDING = -1, -2
 

@@ -6,8 +6,11 @@ from random import Random
 import attrs
 
 from manyarms.core import Policy, Step
-from manyarms.core.choice import argmax, argmax_probabilities
+from manyarms.core.choice import argmax_probabilities, break_tie, podium
 from manyarms.core.validation import one_of, parameter, probability, state
+from manyarms.policies.scores import averages, with_exploration
+
+_NEVER = -2  # a count of feedback that no step follows on from
 
 
 @attrs.define
@@ -28,47 +31,41 @@ class EpsilonGreedy(Policy):
     epsilon: float = parameter(probability, 0.1)
     ties: str | None = parameter(one_of(None, "first", "random"), None)
     explored: bool = state(False)
+    _averages: list[float] = state(list)
+    _received: int = state(_NEVER)
     # While the leader's average beats `_rival`, a bound on all others, no scan is needed.
     _leader: int = state(0)
     _rival: float = state(math.inf)
-    _received: int = state(0)
+
+    def reset(self, step: Step) -> None:
+        self._received = _NEVER
 
     def select(self, step: Step, rng: Random) -> int:
-        self._received += 1
-        if self._received != step.received:
-            self._received, self._rival = step.received, math.inf
-        elif step.last_arm != self._leader:
-            self._rival = max(self._rival, step.mean(step.last_arm))
+        news, self._received = step.received - self._received, step.received
+        if news == 1:
+            arm = step.last_arm
+            self._averages[arm] = average = step.totals[arm] / step.pulls[arm]
+            if arm != self._leader:
+                self._rival = max(self._rival, average)
+        elif news:
+            self._averages, self._leader, self._rival = averages(step, math.inf), 0, math.inf
 
-        self.explored = rng.random() < self.epsilon
-        if self.explored:
+        self.explored = explored = rng.random() < self.epsilon
+        if explored:
             return rng.randrange(step.n_arms)
-        leader = self._leader
-        if self._rival < math.inf and step.totals[leader] / step.pulls[leader] > self._rival:
-            return leader
-        return self._scan(step, rng)
+        if not self._averages[self._leader] > self._rival:
+            first, ties, self._rival = podium(self._averages)
+            self._leader = break_tie(self._averages, first, self._contenders(step, ties), rng)
+        return self._leader
 
     def probabilities(self, step: Step) -> list[float]:
-        averages = _averages(step)
-        if self._first_wins(step):
-            first = averages.index(max(averages))
-            greedy = [float(arm == first) for arm in range(step.n_arms)]
-        else:
-            greedy = argmax_probabilities(averages)
-        explore = self.epsilon / step.n_arms
-        return [explore + (1.0 - self.epsilon) * chance for chance in greedy]
+        scores = averages(step, math.inf)
+        first, ties, _ = podium(scores)
+        if self._contenders(step, ties) == 1:
+            scores = [float(arm == first) for arm in range(step.n_arms)]
+        return with_exploration(argmax_probabilities(scores), self.epsilon)
 
-    def _scan(self, step: Step, rng: Random) -> int:
-        averages = _averages(step)
-        leader = averages.index(max(averages)) if self._first_wins(step) else argmax(averages, rng)
-        averages[leader] = -math.inf
-        self._leader, self._rival = leader, max(averages) if step.pulls[leader] else math.inf
-        return leader
-
-    def _first_wins(self, step: Step) -> bool:
-        return step.plain if self.ties is None else self.ties == "first"
-
-
-def _averages(step: Step) -> list[float]:
-    pulls, totals = step.pulls, step.totals
-    return [totals[arm] / pulls[arm] if pulls[arm] else math.inf for arm in range(step.n_arms)]
+    def _contenders(self, step: Step, ties: int) -> int:
+        """How many of the tied arms may win."""
+        first_wins = step.plain if self.ties is None else self.ties == "first"
+        return 1 if first_wins else ties

@@ -271,27 +271,25 @@ def ask_python(c: Code, heap: Any, function: Any, a: Any, b: Any) -> Any:
     return c.call_header(heap, layout.CALLBACK, FLOAT, function, a, b)
 
 
-def _words(c: Code, heap: Any, rng: Any, count: int) -> list[Any]:
-    """The generator's next words. Once in 624 words, `twister.refill` makes more."""
+def _take(c: Code, heap: Any, rng: Any, count: int) -> Any:
+    """The position of the generator's next words. Once in 624, `twister.refill` makes more."""
     used = c.get(rng, layout.POSITION, _GENERATOR)
     with c.if_then(c.icmp_signed(">", used, INT(624 - count)), likely=False):
         c.call_header(heap, layout.REFILL, HALF, heap, INT(0), rng, INT(count))
     used = c.get(rng, layout.POSITION, _GENERATOR)
     c.put(rng, layout.POSITION, c.add(used, INT(count)), _GENERATOR)
-    places = [c.add(used, INT(2 * layout.READY + word)) for word in range(count)]
-    return [c.zext(c.get(rng, place, _GENERATOR, HALF), INT) for place in places]
+    return used
 
 
 @defines("ii>i")
 def draw_word(c: Code, heap: Any, rng: Any) -> Any:
-    return _words(c, heap, rng, 1)[0]
+    place = c.add(_take(c, heap, rng, 1), INT(2 * layout.READY))
+    return c.zext(c.get(rng, place, _GENERATOR, HALF), INT)
 
 
 @defines("ii>f")
 def draw_float(c: Code, heap: Any, rng: Any) -> Any:
-    high, low = _words(c, heap, rng, 2)
-    whole = c.or_(c.shl(c.lshr(high, INT(5)), INT(26)), c.lshr(low, INT(6)))
-    return c.fmul(c.sitofp(whole, FLOAT), FLOAT(2.0**-53))
+    return c.get(rng, c.add(_take(c, heap, rng, 2), INT(layout.FLOATS)), _GENERATOR, FLOAT)
 
 
 @defines("iiii>v")

@@ -5,7 +5,7 @@ The loops have no branches, so they vectorise.
 
 from typing import Any
 
-from numba import int64, types, uint32, uint64
+from numba import float64, int32, int64, types, uint32, uint64
 from numba.extending import intrinsic, register_jitable
 
 from manyarms.engine import layout
@@ -72,5 +72,9 @@ def refill(address: int, count: int) -> int:
         words[_END - 1] = _twisted(words[_END - 1], words[_STATE], words[_STATE + _SHIFT - 1])
         used -= STATE_WORDS
         _temper(words)
+    floats = _pointer(address, float64)
+    for at in range(-1, STATE_WORDS - 1):
+        high, low = int32(words[_READY + at] >> 5), int32(words[_READY + at + 1] >> 6)
+        floats[layout.FLOATS + at] = (high * 2.0**26 + low) * 2.0**-53
     header[layout.POSITION], header[layout.PENDING] = used, layout.NOTHING_PENDING
     return 0
