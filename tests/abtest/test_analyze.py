@@ -178,7 +178,7 @@ def test_the_split_has_a_floor_and_a_burn_in_for_each_arm():
     assert shares(clear, floor=0, policy=EpsilonGreedy(0.3)) == pytest.approx([0.8, 0.1, 0.1])
     with pytest.raises(ValueError, match="floor is at most 1/3"):
         shares(clear, floor=0.4)
-    with pytest.raises(ValueError, match="Exp3.* cannot give a split from counts alone"):
+    with pytest.raises(ValueError, match=r"Exp3.* cannot give a split from counts alone"):
         shares(clear, policy=Exp3(0.1))
 
 
@@ -208,7 +208,7 @@ def test_no_evidence_means_go_on(counts):
 
 def test_adjusted_rates_recover_gaps_under_drift():
     visitors = np.array([[800.0, 100, 100], [100, 800, 100], [0, 500, 500]])
-    conversions = visitors * (np.array([[0.1], [0.3], [0.2]]) + [0.0, 0.02, 0.05])
+    conversions = visitors * np.add.outer([0.1, 0.3, 0.2], [0.0, 0.02, 0.05])
     rates = weigh(visitors, conversions).adjusted_rates(visitors.sum(0), conversions.sum(0))
     assert rates - rates[0] == pytest.approx([0.0, 0.02, 0.05])
     assert rates @ visitors.sum(0) == pytest.approx(conversions.sum())

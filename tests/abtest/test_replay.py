@@ -92,7 +92,7 @@ def test_uniform_logging_is_never_assumed_against_the_evidence():
     assert vouched.ips.low < RATES.mean() < vouched.ips.high
     with pytest.raises(ValueError, match="changes along the log"):  # though even in total
         replay(bare(split=(0.5, 1 / 6, 1 / 3), then=(1 / 6, 0.5, 1 / 3)), constant_split=True)
-    with pytest.raises(ValueError, match="'A' was shown 1.8. times as often"):
+    with pytest.raises(ValueError, match=r"'A' was shown 1.8. times as often"):
         replay(bare(split=(0.6, 0.2, 0.2)).assign(probability=1 / 3))
 
 
@@ -147,7 +147,7 @@ def test_a_table_of_every_reward_is_replayed_whole():
         (logged(90), {"context": ["reward"]}, "must not hold the variant or the reward"),
         (logged(90).assign(x="red"), {"context": "x"}, "data row 1 .* not a number"),
         (logged(90).assign(reward=np.inf), {}, "data row 1 .* the reward 'inf'"),
-        (logged(90).assign(visitors=5), {}, "this is a summary"),
+        (logged(90).assign(visitors=5), {"visitors": "visitors"}, "this is a summary"),
         (logged(90), {"replications": 10**9}, "replications of 90 rows must be at most"),
     ],
 )

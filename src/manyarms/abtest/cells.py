@@ -88,10 +88,10 @@ def _day_or_month_first(source: Source, position: int, readings: list[str]) -> s
     """The reading that fits every row. If both do, the days are the same but for their order."""
     if len(readings) == 1:
         return readings[0]
-    source.db.execute(f"CREATE OR REPLACE TABLE dates AS SELECT DISTINCT c{position} FROM cells")
-    fits = [source.query(f"SELECT -count({r}), max({r}) - min({r}) FROM dates") for r in readings]
+    measures = ", ".join(f"[-count({each}), max({each}) - min({each})]" for each in readings)
+    (fits,) = source.query(f"SELECT {measures} FROM cells")
     best = fits.index(min(fits))
-    if fits[0][0][0] == fits[1][0][0]:
+    if fits[0][0] == fits[1][0]:
         source.notes.append(
             f"Dates such as {source.column(position)[0]} were read {('day', 'month')[best]} first, "
             "which puts them closest together; write them as 2026-01-31 to be sure."

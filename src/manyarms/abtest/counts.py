@@ -43,8 +43,9 @@ class Counts:
         for name, pair in counts.items():
             if not isinstance(pair, Sequence | np.ndarray) or len(pair) != 2:
                 raise TypeError(f"{name!r} must have (visitors, conversions), not {pair!r}")
-            visitors = whole()(f"the visitors of {name!r}", pair[0])
-            conversions = whole()(f"the conversions of {name!r}", pair[1])
+            exact = [int(n) if isinstance(n, float) and n.is_integer() else n for n in pair]
+            visitors = whole()(f"the visitors of {name!r}", exact[0])
+            conversions = whole()(f"the conversions of {name!r}", exact[1])
             if conversions > visitors:
                 raise ValueError(f"{name!r} has more conversions than visitors: {pair!r}")
             pairs[str(name)] = visitors, conversions

@@ -58,6 +58,7 @@ class Layout:
     visitors: int | None  # None when each row is one visitor
     probability: int | None
     clocks: list[Clock]  # coarsest first
+    tallied: bool = False  # all of a row's visitors have its reward, of 0 or 1
 
 
 def known_names(columns: Columns, row: Row) -> int:
@@ -115,15 +116,18 @@ def find_layout(source: Source, columns: Columns) -> Layout:
     if reward is None:
         likely = binary if visitors is None else [p for p in others if p not in (arm, *words)]
         raise _ambiguous(source, "reward", likely or others)
-    if visitors is not None and "visitors" not in given and _counts_for_one(source, reward):
-        visitors = None
+    if "visitors" not in given and any(re.fullmatch(_PERSON, name) for name in free.values()):
+        visitors = None  # one person's "sessions" or "views" are not a number of visitors
+    tallied = False
     if visitors is not None:
+        keys = [arm, *(each.position for each in clocks)]
+        tallied = _is_tallied(source, keys, reward, visitors, sure="visitors" in given)
         probability = None  # in a summary it is a day's split, or the chance of being best
     roles = {"variant": arm, "visitors": visitors, "reward": reward, "probability": probability}
     said = [f"{role} from {source.header[p]!r}" for role, p in roles.items() if p is not None]
     said += [f"time from {source.header[each.position]!r}" for each in clocks]
     source.notes.append(f"Read {', '.join(said)}.")
-    return Layout(arm, [reward], visitors, probability, clocks)
+    return Layout(arm, [reward], visitors, probability, clocks, tallied)
 
 
 def position(source: Source, name: str) -> int:
@@ -149,12 +153,29 @@ def _mostly_yes_or_no(cells: list[str]) -> bool:
     return sum(map(is_yes_or_no, cells)) >= max(0.9 * len(cells) - 1, len(cells) / 2)
 
 
-def _counts_for_one(source: Source, reward: int) -> bool:
-    """Whether each row is a visitor, whose "sessions" or "views" are not a number of visitors."""
-    people = [p for p, name in enumerate(source.header) if re.fullmatch(_PERSON, _plain(name))]
-    rewards = source.column(reward)
-    worded = sum(cell.isalpha() and is_yes_or_no(cell) for cell in rewards) > len(rewards) / 2
-    return bool(people) or worded
+def _is_tallied(source: Source, keys: list[int], reward: int, visitors: int, sure: bool) -> bool:
+    """Whether rows count the visitors with one outcome, as `A, True, 41` and `A, False, 1163` do.
+
+    `keys` are the columns of the variant and the time; `sure` means that the user named `visitors`.
+    """
+    rows = [row for row in source.sample if is_yes_or_no(row[reward] or "")]
+    worded = any(str(row[reward]).isalpha() for row in rows)
+    counted = [row[keys[0]] for row in source.sample if not is_yes_or_no(row[reward] or "0")]
+    if not worded and any(arm and "total" not in arm.casefold() for arm in counted):
+        return False
+    if worded and sure:
+        return True
+    groups = {tuple(row[place] for place in keys) for row in rows}
+    outcomes = {tuple(row[place] for place in (*keys, reward)) for row in rows}
+    filled = sum(bool(source.column(place)) for place in range(len(source.header)))
+    if len(groups) < len(outcomes) == len(rows) and filled == len(keys) + 2:
+        return True
+    if not sure and (worded or len(groups) < len(rows) or len(rows) > 200):
+        raise source.error(
+            f"is each row one visitor, or as many as {source.header[visitors]!r} says? If one, "
+            "remove or rename that column; if many, name it with --visitors (in Python, visitors=)"
+        )
+    return False
 
 
 def _clocks(source: Source, given: int | None, free: dict[int, str]) -> list[Clock]:

@@ -92,6 +92,7 @@ def _columns(parsed: rows.Rows, fields: list[str]) -> tuple[Any, list[Floats]]:
     """The variants as a pandas `Categorical`, and the other fields as arrays, in file order."""
     source, limit = parsed.source, min(MAX_ROWS, MAX_VALUES // len(fields))
     wanted = f"fault IS NULL AS good, arm::VARCHAR AS arm, {', '.join(fields)}"
+    source.db.execute("SET memory_limit = '4GB'")  # unlike counts, a log is held whole
     source.db.execute(f"CREATE TABLE log AS SELECT {wanted} FROM parsed LIMIT {limit + 1}")
     ((count, good, variants),) = source.query(
         "SELECT count(*), count(if(good, 1, NULL)), count(DISTINCT if(good, arm, NULL)) FROM log"

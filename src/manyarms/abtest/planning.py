@@ -121,7 +121,7 @@ def _usual_designs(setting: Setting, detect: float | None, guards: Guards) -> di
     waiting = setting.delay * setting.visitors_per_day
     size = designs.most_profitable_size(beliefs, setting.visitors, waiting)
     short = f"test {size:,} visitors per variant, then roll out the leader, proven or not"
-    until = "until `analyze` says stop"
+    until = "until analyze says stop"
     guarded = f"with at least {100 * guards.floor:.3g}% for each variant, {until}"
 
     def daily(policy: Policy, guards: Guards = Guards()) -> Any:  # noqa: B008

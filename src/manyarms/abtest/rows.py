@@ -121,6 +121,8 @@ def parse(
             holds = f"v{i} BETWEEN 0 AND 1e12 AND v{i} = floor(v{i})"
             what = ("visitors", "conversions")[i]
             rules.append(Rule(place, holds, f"{{}} {what}, which is not a whole number to 10^12"))
+        if layout.tallied:
+            fields["v1"] = f"({fields['v0']}) * ({fields['v1']})"
         rules.append(Rule(positions[1], "v1 <= v0", "more conversions than visitors"))
     else:
         positions = layout.rewards

@@ -24,6 +24,7 @@ _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "temp_directory": "",
+    "memory_limit": "400MB",  # or it keeps all of a large file that it has streamed
 }
 
 Row = Sequence[str | None]

@@ -157,8 +157,8 @@ class _Counting(Bernoulli):
 
     stationary = True
 
-    visitors: list[float] = state(list)  # noqa: RUF009
-    conversions: list[float] = state(list)  # noqa: RUF009
+    visitors: list[float] = state(list)
+    conversions: list[float] = state(list)
 
     def reset(self, rng: Random) -> None:
         self.visitors, self.conversions = [0.0] * self.n_arms, [0.0] * self.n_arms

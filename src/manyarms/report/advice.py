@@ -73,7 +73,7 @@ def plot_values(replay: Replay, ax: Axes | None = None) -> Axes:
     values = {name + " (too thin)" * thin: value for thin, name, value in found}
     ax = _intervals(values, ax, "Reward per visitor")
     if replay.binary:
-        ax.xaxis.set_major_formatter(PercentFormatter(1))
+        ax.xaxis.set_major_formatter(lambda share, _: f"{round(100 * share, 9):zg}%")
     legend(ax, [(ax.axvline(replay.logged.mean, color=GREY, linestyle=":"), "the log itself")])
     return ax
 
