@@ -137,6 +137,15 @@ def test_a_policy_that_stops_declares_its_own_winner():
     assert found.days_to_decision.mean < 4
 
 
+def test_a_policy_that_stops_must_name_a_variant():
+    class Quitter(Optimist):
+        def finished(self, step):
+            return step.t > 10
+
+    with pytest.raises(ValueError, match="Quitter stopped, but has no `recommend`"):
+        plan(**GUESS, **SMALL, policies=[Quitter()])
+
+
 def test_progress_runs_to_the_end():
     seen = []
     plan(**GUESS, **SMALL, policies=[Optimist()], progress=lambda *told: seen.append(told))

@@ -93,6 +93,13 @@ def test_rows_of_visitors(read, text):
     assert totals(read(text)) == {"A": (3, 2), "B": (2, 1)}
 
 
+def test_columns_of_zeros_and_ones_are_variants_unless_one_flags_the_treated(read):
+    assert read("control,treatment\n1,0\n1,1\n").names == ["control", "treatment"]
+    assert totals(read("treatment,y\n1,0\n0,1\n")) == {"0": (1, 1), "1": (1, 0)}
+    with pytest.raises(ValueError, match="could be 'paid': name it with --reward"):
+        read("treatment,paid\n1,0\n0,1\n")
+
+
 def test_every_format_and_frame_reads_alike(tmp_path):
     frame = pd.DataFrame({"Arm": ["B", "A"], "Users": [1190, 1204], "Orders": [55.0, 41.0]})
     with pd.ExcelWriter(tmp_path / "t.XLSX", engine="openpyxl") as book:

@@ -98,15 +98,17 @@ def find_layout(source: Source, columns: Columns) -> Layout:
                 return found[0]
         return given.get(role)
 
-    arm, reward, visitors, probability = map(find, ("arm", "reward", "visitors", "probability"))
     others = [place for place, name in free.items() if not _IDENTIFIER.fullmatch(name)]
     binary = [place for place in others if _mostly_yes_or_no(source.column(place))]
-    if arm is None and reward is None and visitors is None and len(binary) == len(others) > 1:
+    names = [free[place] for place in others]
+    if given.keys() <= {"time"} and len(binary) == len(others) > 1 and _are_variants(names):
         for place in binary:
             position(source, source.header[place])  # no two may share a name
         source.notes.append("Read each row as a visitor, with one reward column for each variant.")
         return Layout(None, binary, None, None, clocks)
 
+    arm, reward, visitors, probability = map(find, ("arm", "reward", "visitors", "probability"))
+    others, binary = ([place for place in each if place in free] for each in (others, binary))
     words = [p for p in free if not any(re.fullmatch(r"[-\d.,\s%]+", c) for c in source.column(p))]
     if arm is None:
         likely = [place for place in words if place not in binary]
@@ -147,6 +149,16 @@ def position(source: Source, name: str) -> int:
 def _plain(name: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z]|ID$)", " ", unicodedata.normalize("NFKC", name))
     return " ".join(re.findall(r"[^\W_]+|%", spaced.casefold()))
+
+
+def _are_variants(names: list[str]) -> bool:
+    """Columns of 0 and 1 may be variants ("control", "treatment"), or say who got a treatment."""
+
+    def any_is(pattern: str) -> bool:
+        return any(re.fullmatch(pattern, name) for name in names)
+
+    flagged = any_is("|".join([*_USUAL["arm"], "treated", "exposed"]))
+    return not any_is(_USUAL["reward"][0]) and (any_is("control|original|baseline") or not flagged)
 
 
 def _mostly_yes_or_no(cells: list[str]) -> bool:

@@ -15,7 +15,6 @@ from manyarms.abtest.prospects import Plan, Prospect, recommend
 from manyarms.abtest.split import BURN_IN, Guards, splits_from_counts
 from manyarms.abtest.traffic import Setting, by_cohort, by_visitor
 from manyarms.core import Policy, Runner, Seed
-from manyarms.core.plugins import provides
 from manyarms.core.streams import stream_key
 from manyarms.core.validation import number, one_of, whole
 from manyarms.engine import ENGINES
@@ -164,8 +163,6 @@ def _plug_in(entry: Entry, setting: Setting) -> _Design:
         return how, lambda setting: designs.look_daily(
             by_cohort(policy, Guards(), setting), setting
         )
-    if provides(policy, "finished") and not provides(policy, "recommend"):
-        raise ValueError(f"{entry.label} can stop, so it needs `recommend` to serve the rest")
     waiting = setting.visitors_per_day * min(setting.delay + 1, setting.days)
     if len(setting.rates) // 2 * setting.visitors > MAX_VISITS or waiting > MAX_WAITING:
         raise ValueError(

@@ -216,6 +216,8 @@ class _Runs:
         if run.ended:  # the policy has stopped its test, so the rest go to the arm that it names
             if run.recommended is None:
                 run.finish(self._streams)
+            if run.recommended is None:
+                raise ValueError(f"{type(run.policy).__name__} stopped, but has no `recommend`")
             world.visitors[run.recommended] += self.batch - total(world.visitors)
             self.named[self._row][run.recommended] = 1.0
         for arm in range(run.step.n_arms):
