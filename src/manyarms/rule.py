@@ -1,6 +1,7 @@
 """The exact epsilon-greedy rule, as one function."""
 
 from collections.abc import Iterable
+from typing import cast
 
 from manyarms.core import Runner, Seed
 from manyarms.environments import Bernoulli
@@ -15,5 +16,5 @@ def epsilon_greedy(
     >>> epsilon_greedy([0.3, 0.5, 0.4], rounds=2000, epsilon=0.1, seed=0)
     (992, [65, 1830, 105])
     """
-    result = Runner(Bernoulli(rates), EpsilonGreedy(epsilon)).run(rounds, seed)
+    result = Runner(Bernoulli(cast(list[float], rates)), EpsilonGreedy(epsilon)).run(rounds, seed)
     return int(result.total_reward), result.pulls

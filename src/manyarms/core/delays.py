@@ -15,7 +15,7 @@ Delay = int | Callable[[Random], int]
 
 
 def check_delay(name: str, delay: Any) -> Delay:
-    return delay if callable(delay) else whole()(name, delay)  # type: ignore[no-any-return]
+    return delay if callable(delay) else whole()(name, delay)
 
 
 @attrs.frozen
@@ -24,6 +24,10 @@ class _FixedDelay:
 
     def __call__(self, rng: Random) -> int:
         return self.rounds
+
+
+def _as_function(delay: Delay) -> Callable[[Random], int]:
+    return delay if callable(delay) else _FixedDelay(delay)
 
 
 @attrs.define
@@ -56,9 +60,7 @@ class Mailbox:
     """Holds feedback until its delay has passed and a batch ends."""
 
     batch: int
-    delay: Callable[[Random], int] = attrs.field(
-        converter=lambda delay: delay if callable(delay) else _FixedDelay(delay)
-    )
+    delay: Callable[[Random], int] = attrs.field(converter=_as_function)
     rounds: int
     # A ring: what is due after batch `b` waits in slot `b % len(slots)`.
     slots: list[list[Feedback]] = state(lambda: [[]])

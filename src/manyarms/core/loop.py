@@ -29,7 +29,8 @@ class Round:
 class Uses:
     """The optional parts of a round that this run needs. The rest cost nothing."""
 
-    ending: bool
+    exhaustion: bool
+    stopping: bool
     advance: bool
     context: bool
     probability: bool
@@ -70,7 +71,9 @@ class Run:
         """Play this many rounds, counting rejected ones too."""
         environment, policy, step, uses = self.environment, self.policy, self.step, self.uses
         for _ in range(attempts):
-            if uses.ending and (environment.exhausted() or policy.finished(step)):
+            if (uses.exhaustion and environment.exhausted()) or (
+                uses.stopping and policy.finished(step)
+            ):
                 self.ended = True
                 break
             if uses.advance:

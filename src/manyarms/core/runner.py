@@ -154,7 +154,8 @@ def _uses(environment: Environment, policy: Policy, step: Step, probabilities: b
         raise ValueError(f"{name} does not give the probabilities that this run needs")
     lowest, highest = needs.finite_range()
     return Uses(
-        ending=provides(environment, "exhausted") or provides(policy, "finished"),
+        exhaustion=provides(environment, "exhausted"),
+        stopping=provides(policy, "finished"),
         advance=provides(environment, "advance"),
         context=step.n_features > 0,
         probability=probabilities or needs.probability,

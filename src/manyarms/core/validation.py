@@ -19,7 +19,8 @@ def number(low: float = -math.inf, high: float = math.inf, *, strict: bool = Fal
     """A finite number from `low` to `high`; `strict` excludes both ends."""
 
     def check(name: str, value: Any) -> float:
-        if not isinstance(value, float | int | Real):
+        is_number = isinstance(value, float | int | Real)
+        if not is_number:
             raise TypeError(f"{name} must be a number, not {value!r}")
         inside = low < value < high if strict else low <= value <= high
         if not (

@@ -163,7 +163,8 @@ class _Interpreter(Generic[J]):
             began = time.perf_counter()
             units = self.job.work(self._budget)
             seconds = time.perf_counter() - began
-            self._budget = max(1, int(self._budget * min(4, _SLICE_SECONDS / (seconds + 1e-6))))
+            growth = min(4, _SLICE_SECONDS / (seconds + 1e-6))
+            self._budget = max(1, min(int(self._budget * growth), _MANY_UNITS))
             self.completed += units
             self._history.spend(seconds, units)
             self.report(0)

@@ -43,7 +43,7 @@ class History:
         self.seconds += seconds
         self.rent += seconds
         self.units += units
-        if self.rent > _LONG_RUN:
+        if self.seconds > _LONG_RUN:
             self.explain()
 
     def explain(self) -> None:
@@ -63,7 +63,7 @@ def _of_family(family: Hashable) -> History:
     return History()
 
 
-def _family(value: Any, depth: int) -> Hashable:
+def _family(value: Any, depth: int) -> Any:
     """The classes near the top of a job. This steers speed only, so it may be rough."""
     fields = getattr(type(value), "__attrs_attrs__", ()) if depth else ()
     if not fields:

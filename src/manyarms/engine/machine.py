@@ -12,9 +12,9 @@ from manyarms.engine.kinds import kind_of
 from manyarms.engine.readback import Readback, unbox
 from manyarms.engine.translator import Program
 
-SLICE_SECONDS = 0.05
+_SLICE_SECONDS = 0.05
 _ARENA_SIZE, _MAX_ARENA_SIZE = 64 << 20, 8 << 30
-_FIRST_BUDGET = 4096
+_FIRST_BUDGET, _MAX_BUDGET = 4096, 1 << 40
 _CALLBACK = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_int64, ctypes.c_double, ctypes.c_double)
 _spare_arenas: list[Arena] = []
 
@@ -22,8 +22,8 @@ _spare_arenas: list[Arena] = []
 class Machine:
     """Holds a job in a kernel's memory. Building one raises `Misfit` if the program does not fit.
 
-    The job's Python objects are brought up to date now and then. That is the point from which the
-    interpreter goes on if a check fails, and loading them again leaves all garbage behind.
+    When memory fills up, the job's Python objects are brought up to date and loaded again, which
+    leaves all garbage behind. They are also where the interpreter goes on from if a check fails.
     """
 
     def __init__(self, program: Program, job: Any) -> None:
@@ -64,12 +64,12 @@ class Machine:
 
         try:
             threading.Thread(target=work, daemon=True).start()
-            while not finished.wait(2 * SLICE_SECONDS):
+            while not finished.wait(2 * _SLICE_SECONDS):
                 progress(self.completed)
         except BaseException:
             self._stopped = True
             self._arena.ints[layout.STOP] = 1
-            finished.wait(4 * SLICE_SECONDS)
+            finished.wait(4 * _SLICE_SECONDS)
             raise
         if self._arena.size == _ARENA_SIZE:
             _spare_arenas.append(self._arena)
@@ -96,39 +96,43 @@ class Machine:
 
     def _slices(self) -> str | None:
         callback = _CALLBACK(self._ask_python)
-        callback_address = _address(callback)
-        budget, next_save = _FIRST_BUDGET, time.perf_counter() + 10 * SLICE_SECONDS
-        while not self._stopped:
-            arena, began = self._arena, time.perf_counter()
-            arena.ints[layout.CALLBACK], arena.ints[layout.REFILL] = callback_address, self._refill
-            used = arena.used
+        budget, most, closing_in = _FIRST_BUDGET, _MAX_BUDGET, False
+        while True:
+            arena, used, began = self._arena, self._arena.used, time.perf_counter()
+            arena.ints[layout.CALLBACK], arena.ints[layout.REFILL] = (
+                _address(callback),
+                self._refill,
+            )
             self._kernel(arena.base, 0, arena.base, budget)
-            status = arena.ints[layout.RESULT]
-            now, self.tried = time.perf_counter(), self.tried + budget
             if self._stopped:
-                break
+                return None
+            status, seconds = arena.ints[layout.RESULT], time.perf_counter() - began
+            self.tried += budget
             if status == -layout.OUT_OF_MEMORY:
-                if budget == 1 and self.tried == 1:
+                if self.tried == 1:
                     if arena.size >= _MAX_ARENA_SIZE:
                         return "one step needed too much memory"
                     self._arena = Arena(2 * arena.size)
-                budget = max(budget // 8, 1)
+                budget = most = max(budget // 8, 1)
                 self._load()
-                continue
-            if status < 0:
-                return self.program.checks[-status - layout.FIRST_CHECK]
-            self.completed += status >> 1
-            if status & 1:
-                self._save()
-                break
-            room = arena.size / 8 / max(arena.used - used, 1)
-            budget = max(1, int(budget * min(8, room, SLICE_SECONDS / (now - began + 1e-6))))
-            if now > next_save or 2 * arena.used > arena.size:
-                self._save()
+            elif status < 0:
+                if self.tried <= _FIRST_BUDGET or not self.program.exact:
+                    return self.program.checks[-status - layout.FIRST_CHECK]
+                # Bisect, so that the interpreter has only the last few steps to repeat.
+                budget, closing_in = self.tried // 2, True
                 self._load()
-                next_save = time.perf_counter()
-                next_save += max(10 * SLICE_SECONDS, 100 * (next_save - now))
-        return None
+            else:
+                completed, done = divmod(status, 2)
+                self.completed, grown = self.completed + completed, arena.used - used
+                if done or closing_in or 2 * arena.used > arena.size:
+                    self._save()
+                    if done:
+                        return None
+                    self._load()
+                if not closing_in:
+                    room = arena.size / 8 / max(grown, 1)
+                    growth = min(8, room, _SLICE_SECONDS / (seconds + 1e-6))
+                    budget = max(1, min(int(budget * growth), most))
 
     def _ask_python(self, number: int, *boxed: float) -> float:
         function, count, kinds = self.program.callbacks[number]

@@ -76,8 +76,10 @@ class Expressions(Calls):
                 arms = partial(self.value, then), partial(self.value, otherwise)
                 return self.branch(self.condition(test), *arms)
             case ast.Call(function, arguments, named) if all(keyword.arg for keyword in named):
-                callee, given = self.value(function), self._all(arguments)
-                return self.call(callee, given, {str(kw.arg): self.value(kw.value) for kw in named})
+                callee, listed = self.value(function), self._all(arguments)
+                return self.call(
+                    callee, listed, {str(kw.arg): self.value(kw.value) for kw in named}
+                )
             case ast.NamedExpr(ast.Name(name), value) if name in self.frames[-1].locals:
                 self.set_name(name, result := self.value(value))
                 return result

@@ -26,7 +26,7 @@ class Heap(Scalars):
         self._regions: dict[Any, int] = {}
 
     def region(self, *key: Any) -> int:
-        """A number for memory that overlaps no other region, which lets LLVM keep it in registers."""
+        """A number for memory that overlaps no other, which lets LLVM reorder accesses."""
         return self._regions.setdefault(key, len(self._regions) + 1)
 
     def read(self, base: str, word: str | int, *region: Any, real: bool = False) -> str:
@@ -164,7 +164,7 @@ class Heap(Scalars):
 
     @contextmanager
     def temporaries(self) -> Iterator[Callable[[], None]]:
-        """Yields a function that frees all that was allocated since, unless an older block got it."""
+        """Yields a function that frees what was allocated since, unless an older block has it."""
         start, allocations, escapes = self.reserve(), self.allocations, self.escapes
 
         def free() -> None:

@@ -59,7 +59,7 @@ def _one_pass(facts: Facts, site: Site, place: Cell) -> Translator:
     t.roots[0] = None, place
 
     def body() -> None:
-        with t.entering(Frame(_entry, None, site, {})):  # type: ignore[arg-type]
+        with t.entering(Frame(_entry, None, site, {})):
             t.emit(f"top = {t.read('heap', layout.TOP, 'top')}")
             t.emit(f"oldest = limit = {t.read('heap', layout.LIMIT, 'roots')}")
             job = Value(t.read("heap", layout.ROOTS, "roots"), target=place.shape)

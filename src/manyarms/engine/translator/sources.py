@@ -65,7 +65,7 @@ def _defines(node: Definition, code: CodeType) -> bool:
         return False
     start, end = (node.lineno, node.col_offset), (node.end_lineno, node.end_col_offset)
     spans = [(line, column) for line, _, column, last in code.co_positions() if last]
-    return isinstance(node, ast.FunctionDef) or all(start <= at <= end for at in spans)  # type: ignore[operator]
+    return isinstance(node, ast.FunctionDef) or all(start <= at <= end for at in spans)
 
 
 @cache

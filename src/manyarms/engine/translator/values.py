@@ -7,7 +7,6 @@ nothing unless they are stored.
 from __future__ import annotations
 
 from collections.abc import Callable
-from types import FunctionType
 from typing import Any
 
 import attrs
@@ -123,7 +122,7 @@ class Closure(Value):
     """A function to inline: a live one, or a lambda or def inside the code being translated."""
 
     node: Definition
-    function: FunctionType  # the live function that gives it globals
+    function: Any  # the live function that gives it globals
     outer: Frame | None
     defaults: dict[str, Callable[[], Value]]
 
@@ -138,7 +137,7 @@ class Local:
 class Frame:
     """One inlined call, or one comprehension."""
 
-    function: FunctionType
+    function: Any
     outer: Frame | None
     site: Site
     locals: dict[str, Local]
