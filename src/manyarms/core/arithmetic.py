@@ -1,6 +1,6 @@
 """Arithmetic that gives the same bits on every Python version."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 def total(values: Iterable[float]) -> float:
@@ -9,3 +9,11 @@ def total(values: Iterable[float]) -> float:
     for value in values:
         result += value
     return result
+
+
+def dot(left: Sequence[float], right: Sequence[float], size: int) -> float:
+    """The inner product. Two running sums take turns, so that neither waits for the other."""
+    one = other = 0.0
+    for i in range(size):
+        one, other = other, one + left[i] * right[i]
+    return one + other

@@ -140,6 +140,8 @@ class Image:
     def _object(self, value: Any, shape: Shape) -> int:
         if not shape.inherited.isdisjoint(getattr(value, "__dict__", ())):
             raise Misfit
+        if shape.cls is Random:
+            self._take(-self._top % 8)  # so that its vectors do not straddle cache lines
         ints, word = self.arena.ints, self._take(shape.size)
         ints[word + layout.ORIGIN] = word
         if shape.cls is Random:

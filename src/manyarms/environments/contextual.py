@@ -6,6 +6,7 @@ from random import Random
 import attrs
 
 from manyarms.core import Environment, variates
+from manyarms.core.arithmetic import dot
 from manyarms.core.validation import parameter, state, whole
 from manyarms.environments.parameters import amount, arm_count, size
 
@@ -41,10 +42,7 @@ class _Scored(Environment):
         for feature in range(self.n_features):
             features[feature] = variates.normal(rng)
         for arm, weights in enumerate(self.weights):
-            score = 0.0
-            for feature in range(self.n_features):
-                score += weights[feature] * features[feature]
-            self._scores[arm] = score
+            self._scores[arm] = dot(weights, features, self.n_features)
 
     def context(self) -> list[float]:
         return self._features

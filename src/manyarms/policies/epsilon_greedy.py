@@ -31,31 +31,30 @@ class EpsilonGreedy(Policy):
     epsilon: float = parameter(probability, 0.1)
     ties: str | None = parameter(one_of(None, "first", "random"), None)
     explored: bool = state(False)
-    _averages: list[float] = state(list)
-    _received: int = state(_NEVER)
-    # While the leader's average beats `_rival`, a bound on all others, no scan is needed.
+    # While the leader's average beats `_rival`, a bound on the others', no scan is needed.
     _leader: int = state(0)
     _rival: float = state(math.inf)
+    _averages: list[float] = state(list)  # up to date for all but the leader
+    _others: int = state(_NEVER)  # the feedback that they reflect
 
     def reset(self, step: Step) -> None:
-        self._received = _NEVER
+        self._leader, self._others = 0, _NEVER
 
     def select(self, step: Step, rng: Random) -> int:
-        news, self._received = step.received - self._received, step.received
-        if news == 1:
-            arm = step.last_arm
-            self._averages[arm] = average = step.totals[arm] / step.pulls[arm]
-            if arm != self._leader:
-                self._rival = max(self._rival, average)
-        elif news:
-            self._averages, self._leader, self._rival = averages(step, math.inf), 0, math.inf
+        leader = self._leader
+        pulls = step.pulls[leader]
+        if step.received - pulls != self._others:
+            self._catch_up(step, step.received - pulls)
 
         self.explored = explored = rng.random() < self.epsilon
         if explored:
             return rng.randrange(step.n_arms)
-        if not self._averages[self._leader] > self._rival:
+        average = step.totals[leader] / pulls if pulls else math.inf
+        if not average > self._rival:
+            self._averages[leader] = average
             first, ties, self._rival = podium(self._averages)
             self._leader = break_tie(self._averages, first, self._contenders(step, ties), rng)
+            self._others = step.received - step.pulls[self._leader]
         return self._leader
 
     def probabilities(self, step: Step) -> list[float]:
@@ -64,6 +63,15 @@ class EpsilonGreedy(Policy):
         if self._contenders(step, ties) == 1:
             scores = [float(arm == first) for arm in range(step.n_arms)]
         return with_exploration(argmax_probabilities(scores), self.epsilon)
+
+    def _catch_up(self, step: Step, others: int) -> None:
+        arm = step.last_arm
+        if others == self._others + 1 and arm != self._leader:
+            self._averages[arm] = average = step.totals[arm] / step.pulls[arm]
+            self._rival = max(self._rival, average)
+        else:
+            self._averages, self._rival = averages(step, math.inf), math.inf
+        self._others = others
 
     def _contenders(self, step: Step, ties: int) -> int:
         """How many of the tied arms may win."""

@@ -6,7 +6,7 @@ from random import Random
 import attrs
 
 from manyarms.core import Feedback, Step, argmax
-from manyarms.core.arithmetic import total
+from manyarms.core.arithmetic import dot, total
 from manyarms.core.plugins import promises
 from manyarms.core.validation import number, parameter, state
 from manyarms.policies.families import IndexPolicy
@@ -61,8 +61,10 @@ class LinUCB(RidgePolicy, IndexPolicy):
             return super().select(step, rng)
         x, means = step.context, self.predictions(step)
         assert x is not None
-        spread = self.alpha * math.sqrt(self.models[0].dot(x, x))
-        floor, leader, rivals = max(means), 0, -1
+        spread = self.alpha * math.sqrt(dot(x, x, step.n_features))
+        floor, leader, rivals = -math.inf, 0, -1
+        for mean in means:
+            floor = max(floor, mean)
         for arm, mean in enumerate(means):
             close = mean + spread * self._reach[arm] >= floor
             leader, rivals = arm if close else leader, rivals + close

@@ -6,6 +6,7 @@ from typing import Self
 import attrs
 
 from manyarms.core import Feedback, Needs, Policy, Step
+from manyarms.core.arithmetic import dot
 from manyarms.core.validation import parameter, positive, state
 
 
@@ -29,18 +30,12 @@ class Ridge:
         inverse = [[float(i == j) / ridge for j in size] for i in size]
         return cls(n_features, [0.0] * n_features, inverse)
 
-    def dot(self, left: Sequence[float], right: Sequence[float]) -> float:
-        result = 0.0
-        for i in range(self.size):
-            result += left[i] * right[i]
-        return result
-
     def mean(self, x: Sequence[float]) -> float:
-        return self.dot(self.weights, x)
+        return dot(self.weights, x, self.size)
 
     def variance(self, x: Sequence[float]) -> float:
         """The variance of `mean(x)`, in units of the noise's."""
-        return max(self.dot(self._gain(x), x), 0.0)
+        return max(dot(self._gain(x), x, self.size), 0.0)
 
     def update(self, x: Sequence[float], reward: float) -> None:
         self.correct(x, reward - self.mean(x), 1.0)
@@ -48,7 +43,7 @@ class Ridge:
     def correct(self, x: Sequence[float], slope: float, curvature: float) -> None:
         """A Newton step on a log-likelihood of `mean(x)`, by the Sherman-Morrison formula."""
         gain = self._gain(x)
-        damping = 1.0 / (1.0 + curvature * max(self.dot(gain, x), 0.0))
+        damping = 1.0 / (1.0 + curvature * max(dot(gain, x, self.size), 0.0))
         for i in range(self.size):
             self.weights[i] += gain[i] * (damping * slope)
         for i in range(self.size):

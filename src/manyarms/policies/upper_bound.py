@@ -12,7 +12,7 @@ from manyarms.core.plugins import promises
 from manyarms.core.validation import state
 from manyarms.policies.families import IndexPolicy
 
-_STRETCH = 64  # ceilings hold until `t` has grown by one part in this many
+_STRETCH = 128  # ceilings hold until `t` has grown by one part in this many
 _MARGIN = 1e-8  # more than the numerical error of any `bound`
 
 

@@ -105,7 +105,6 @@ define("load_float", "iir>f", partial(Code.get, item=FLOAT))
 define("store_int", "iiir>v", Code.put)
 define("store_float", "iifr>v", Code.put)
 define("check", "bi>v", Code.require)
-define("rarely", "b>b", lambda c, test: c.invoke("llvm.expect.i1", BIT, test, BIT(0)))
 define("below", "ii>b", lambda c, value, limit: c.icmp_unsigned("<", value, limit))
 define("to_int", "i>i", lambda c, value: value)
 define("to_float", "i>f", lambda c, value: c.sitofp(value, FLOAT))
@@ -132,6 +131,12 @@ def _libm(name: str, c: Code, *arguments: Any) -> Any:
     return call
 
 
+def _expect(chance: float, c: Code, test: Any) -> Any:
+    return c.invoke("llvm.expect.with.probability.i1", BIT, test, BIT(1), FLOAT(chance))
+
+
+for _name, _chance in {"rarely": 0.001, "seldom": 0.03, "often": 0.97}.items():
+    define(_name, "b>b", partial(_expect, _chance))
 for _name in ("sqrt", "floor", "ceil", "rint"):
     define(_name, "f>f", partial(_exact_function, _name))
 for _name, _operation in {"add": "sadd", "subtract": "ssub", "multiply": "smul"}.items():

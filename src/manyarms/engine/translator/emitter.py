@@ -69,7 +69,7 @@ class Emitter(ABC):
         self.conditions = 0  # the branches around this point
         self.checks: list[str] = []
         self.refusal: str | None = None
-        self._names = 0
+        self._names = self._loops_emitted = 0
         self._born: dict[str, int] = {"heap": 0}  # of names that are assigned once
 
     @abstractmethod
@@ -177,11 +177,16 @@ class Emitter(ABC):
         if isinstance(test, bool):
             return then() if test else otherwise()
         before, arrivals, bindings = self.bound, [], []
+        blocks, has_loop = [self.reserve(f"if {test}:"), self.reserve("else:")], []
         self.conditions += 1
-        for header, arm in ((f"if {test}:", then), ("else:", otherwise)):
-            self.bound, block = dict(before), self.reserve(header)
+        for block, arm in zip(blocks, (then, otherwise), strict=True):
+            self.bound, loops = dict(before), self._loops_emitted
             if self.reaches_end(block, lambda: arrivals.append((block, arm()))):  # noqa: B023
                 bindings.append(self.bound)
+            has_loop.append(self._loops_emitted > loops)
+        if has_loop[0] != has_loop[1]:
+            # The arm without a loop is the one that a jump or a spilled register would slow down.
+            blocks[0].header = f"if {'seldom' if has_loop[0] else 'often'}({test}):"
         self.conditions -= 1
         self._meet(bindings)
         return self.join(arrivals)
@@ -201,6 +206,7 @@ class Emitter(ABC):
             block, before, dict(self.bound) if repeat else None, site, self.conditions, self._names
         )
         self.exits.append(exit_)
+        self._loops_emitted += repeat
         try:
             if self.reaches_end(block, lambda: body(exit_)) and not repeat:
                 exit_.arrivals.append(self.bound)
