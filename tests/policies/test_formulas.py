@@ -284,22 +284,3 @@ def test_variance_bounds_narrow_for_a_steady_arm():
         game.tell(0, reward)
     assert game.policy.index(game.step, 0) == pytest.approx(ucb1_tuned(game.rewards(0), 4000))
     assert game.policy.index(game.step, 0) < 0.5 + np.sqrt(np.log(4000) / 4000 / 4)
-
-
-@pytest.mark.parametrize("size", [1, 30])
-def test_logistic_thompson_takes_a_laplace_step_after_each_reward(size):
-    world, game = np.random.default_rng(0), Game(policies.LogisticThompson(), [0], n_features=3)
-    weights, precision = np.zeros(3), np.eye(3)
-    for _ in range(40):
-        x, won = size * world.normal(size=3), float(world.random() < 0.3)
-
-        def slope(w, x=x, won=won, before=weights, precision=precision):
-            return precision @ (w - before) - (won - special.expit(w @ x)) * x
-
-        weights = optimize.root(slope, weights, method="lm", tol=1e-14).x
-        rate = special.expit(weights @ x)
-        precision = precision + rate * (1 - rate) * np.outer(x, x)
-        game.step.context = tuple(x)
-        game.tell(0, won)
-        assert game.policy.models[0].weights == pytest.approx(weights, abs=1e-6)
-        assert game.policy.models[0].inverse == pytest.approx(np.linalg.inv(precision), abs=1e-6)

@@ -12,7 +12,7 @@ from policies.playing import Game
 from scipy import integrate, optimize, special, stats
 
 from manyarms import argmax
-from manyarms.policies import BayesOptimal, BayesUCB, Gittins
+from manyarms.policies import BayesOptimal, BayesUCB, Gittins, LogisticThompson
 from manyarms.policies.divergence import kl, kl_upper
 from manyarms.policies.log_odds import LogOdds
 from manyarms.policies.posterior import beta_p_best, gaussian_p_best
@@ -157,3 +157,22 @@ def test_bayes_optimal_against_plain_recursion():
         optimal = np.isclose(found, max(found), rtol=1e-12)
         assert game.chances() == list(optimal / optimal.sum())
     assert game.policy.expected_wins == pytest.approx(max(values(((0, 0), (0, 0)), 11)))
+
+
+@pytest.mark.parametrize("size", [1, 30])
+def test_logistic_thompson_takes_a_laplace_step_after_each_reward(size):
+    world, game = np.random.default_rng(0), Game(LogisticThompson(), [0], n_features=3)
+    weights, precision = np.zeros(3), np.eye(3)
+    for _ in range(40):
+        x, won = size * world.normal(size=3), float(world.random() < 0.3)
+
+        def slope(w, x=x, won=won, before=weights, precision=precision):
+            return precision @ (w - before) - (won - special.expit(w @ x)) * x
+
+        weights = optimize.root(slope, weights, method="lm", tol=1e-14).x
+        rate = special.expit(weights @ x)
+        precision = precision + rate * (1 - rate) * np.outer(x, x)
+        game.step.context = tuple(x)
+        game.tell(0, won)
+        assert game.policy.models[0].weights == pytest.approx(weights, abs=1e-6)
+        assert game.policy.models[0].inverse == pytest.approx(np.linalg.inv(precision), abs=1e-6)

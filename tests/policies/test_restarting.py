@@ -92,7 +92,7 @@ def test_it_has_the_limits_of_the_policy():
     assert not deepcopy(Restarting(Exp3())).starts_from_counts
 
 
-@pytest.mark.parametrize("method", ["probabilities", "recommend"])
+@pytest.mark.parametrize("method", ["probabilities", "finished", "recommend"])
 def test_it_offers_what_the_policy_offers(method):
     assert provides(deepcopy(Restarting(LUCB())), method)
     assert not provides(deepcopy(Restarting(Witness())), method)

@@ -71,7 +71,7 @@ class Restarting(Policy):
     def __attrs_post_init__(self) -> None:
         policy = self.policy
         vars(self).update(needs=policy.needs, starts_from_counts=policy.starts_from_counts)
-        for method in ("probabilities", "recommend"):
+        for method in ("probabilities", "finished", "recommend"):
             if not provides(policy, method):
                 setattr(self, method, None)
 
