@@ -207,14 +207,13 @@ def test_a_table_of_rewards_from_a_file(tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("a,b\n1,0\n0,n/a\n", "row 3 of column 'b' needs a number, not 'n/a'"),
-        ("a,b\n1,0\n0,\n", "row 3 of column 'b' needs a number, not ''"),
-        ("a,b\nn/a,n/a\n1,0\n", "row 2 of column 'a' needs a number"),
+        ("a,b\n1,0\n0,n/a\n", "data row 2 needs a number under 'b', not 'n/a'"),
+        ("a,b\n1,0\n0,\n", "data row 2 needs a number under 'b', not ''"),
+        ("a,b\nn/a,n/a\n1,0\n", "data row 1 needs a number under 'a'"),
         ("a,b\n1,0\n0,1,1\n1,1\n0,0\n", "needs a number"),
-        ("a;b\n1,204;0\n1;1\n", "not '1,204'"),
         ("0,1,2\n1,0,0\n", "name the columns"),
-        ("a,b\n", "no rows of numbers"),
-        ("", "two or more columns"),
+        ("a,b\n", "no rows of data"),
+        ("", "no rows of data"),
     ],
 )
 def test_a_doubtful_table_is_refused(tmp_path, text, message):

@@ -6,8 +6,8 @@ from typing import TypedDict
 
 import attrs
 
-from manyarms.abtest.cells import Clock, clock, is_yes_or_no
-from manyarms.abtest.source import Row, Source
+from manyarms.experiments.cells import Clock, clock, is_yes_or_no
+from manyarms.experiments.source import Row, Source
 
 
 class Columns(TypedDict, total=False):
@@ -73,6 +73,8 @@ def find_layout(source: Source, columns: Columns) -> Layout:
     """Recognise the columns, or say which could be meant."""
     if unknown := columns.keys() - _USUAL.keys():
         raise TypeError(f"{min(unknown)!r} is no option; columns are {', '.join(_USUAL)}")
+    if source.separator and set(source.header) <= {"0", "1", ""}:
+        raise source.error("there is no header: the first row must name the columns")
     given = {
         role: position(source, str(name)) for role, name in columns.items() if name is not None
     }

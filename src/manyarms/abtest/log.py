@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from manyarms.abtest import cells, rows
+from manyarms.abtest import rows
 from manyarms.abtest.evidence import clearly_uneven
 from manyarms.abtest.layout import Columns, find_layout, known_names, position
-from manyarms.abtest.source import Source, opened
+from manyarms.experiments import cells
 from manyarms.experiments.block import Floats
+from manyarms.experiments.source import Source, opened
 
 MAX_ROWS = 20_000_000
 MAX_VALUES = 100_000_000  # rows x columns of context or of rewards

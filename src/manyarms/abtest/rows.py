@@ -9,9 +9,9 @@ from typing import Any
 
 import attrs
 
-from manyarms.abtest import cells
 from manyarms.abtest.layout import Layout
-from manyarms.abtest.source import Row, Source
+from manyarms.experiments import cells
+from manyarms.experiments.source import Row, Source
 
 MAX_VARIANTS = 500
 _MAX_SET_ASIDE = 20_000

@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from copy import deepcopy
-from functools import partial
 from random import Random
 from typing import Any, NamedTuple
 
@@ -22,7 +21,6 @@ from manyarms.environments import Bernoulli
 from manyarms.experiments.block import Floats
 
 _ROUNDS_PER_SPLIT = 200  # about what one call of `probabilities` costs, as the engine counts work
-_ARMS_PER_JOB = 2_000
 
 
 class Day(NamedTuple):
@@ -69,17 +67,14 @@ def by_cohort(policy: Policy, guards: Guards, setting: Setting) -> Iterator[Day]
     totals += setting.beliefs.conversions
     waiting: deque[Day] = deque()
 
-    def job(rows: slice) -> _Splits:
-        counts = [each[rows].copy() for each in (pulls, totals, pending)]
-        blank = np.zeros(counts[0].shape)
-        return _Splits(policy, guards, deepcopy(step), counts[0], counts[1], counts[2], blank)
+    def job() -> _Splits:
+        return _Splits(
+            policy, guards, deepcopy(step), pulls, totals, pending, np.zeros(rates.shape)
+        )
 
-    # Small jobs, since compiled code keeps its temporary lists until a slice of work ends.
-    size = 1 + _ARMS_PER_JOB // step.n_arms
-    jobs = [partial(job, slice(first, first + size)) for first in range(0, len(rates), size)]
     for days_left in range(setting.days, 0, -1):
         units = days_left * len(rates) * _ROUNDS_PER_SPLIT  # all that compiling would speed up
-        shares = np.vstack([execute(each, units, setting.engine)[0].shares for each in jobs])
+        shares = execute(job, units, setting.engine)[0].shares
         sums = shares.sum(axis=1, keepdims=True)
         if not ((shares >= 0).all() and np.allclose(sums, 1, rtol=0, atol=1e-6)):
             raise ValueError(f"the probabilities of {type(policy).__name__} must sum to 1")

@@ -13,7 +13,6 @@ from typing import Any
 
 from manyarms.core import Delay, Environment, GeometricDelay, Policy, UniformDelay
 from manyarms.core.delays import check_delay
-from manyarms.experiments.datasets import read_arguments
 from manyarms.experiments.entries import Grid, default_labels, grid
 from manyarms.experiments.names import catalogue, is_module, match, plugin_class, squash
 from manyarms.experiments.syntax import parse_arguments, parse_value, percentages
@@ -169,7 +168,11 @@ def _construct(cls: type, folder: Path, /, **arguments: Any) -> Any:
             arguments[name] = _argument(name, value, clues, folder)
             if kind.startswith("list[") and not isinstance(value, list):
                 arguments[name] = [arguments[name]]
-    return cls(**arguments | read_arguments(tables, folder))
+    if tables:
+        from manyarms.experiments.datasets import read_arguments  # which loads DuckDB
+
+        arguments |= read_arguments(tables, folder)
+    return cls(**arguments)
 
 
 def _argument(name: str, value: Any, clues: str, folder: Path) -> Any:

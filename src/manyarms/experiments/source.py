@@ -7,7 +7,6 @@ import re
 import statistics
 import warnings
 import zipfile
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,6 +26,8 @@ _SETTINGS: dict[str, Any] = {
     "memory_limit": "400MB",  # or it keeps all of a large file that it has streamed
 }
 
+_VALUE = re.compile(r"[-+]?[\d.,]+ ?%?|true|false", re.IGNORECASE)
+
 Row = Sequence[str | None]
 
 
@@ -34,6 +35,7 @@ Row = Sequence[str | None]
 class Source:
     """The view `cells` has `place`, from 1, and the columns `c0`, `c1`, ... as text or NULL.
 
+    `lines` also has a sheet's or a text file's header, at place 0.
     Columns go by position, so that no name from a file ever becomes part of a query.
     """
 
@@ -56,7 +58,7 @@ class Source:
 
 
 @contextmanager
-def opened(table: Any, known_names: Callable[[Row], int]) -> Iterator[Source]:
+def opened(table: Any, known_names: Callable[[Row], int] = lambda row: 0) -> Iterator[Source]:
     """Open a path or a data frame. `known_names` counts the column names that a row holds."""
     is_path = isinstance(table, str | os.PathLike)
     name = os.fspath(table) if is_path else "the data frame"
@@ -117,9 +119,10 @@ def _shape(path: Path, known_names: Callable[[Row], int]) -> tuple[str, int]:
     tables = {separator: list(csv.reader(lines, delimiter=separator)) for separator in ",\t;|"}
 
     def merit(separator: str) -> tuple[int, int, int]:
-        widths = Counter(len(row) for row in tables[separator] if len(row) > 1)
-        ((usual, count),) = widths.most_common(1) or [(1, 0)]
-        return max(map(known_names, tables[separator][:_TITLE_ROWS]), default=0), count, usual
+        """The right separator sets the most names and values free: a decimal comma cuts them."""
+        split = [row for row in tables[separator][:_SAMPLE_ROWS] if len(row) > 1]
+        values = sum(len(cell) for row in split for cell in row if _VALUE.fullmatch(cell.strip()))
+        return max(map(known_names, split[:_TITLE_ROWS]), default=0), values, len(split)
 
     separator = max(tables, key=merit)
     return separator, max(map(len, tables[separator]), default=1)
@@ -178,7 +181,7 @@ def _find_header(
 
     def merit(place: int) -> tuple[int, bool]:
         known, full = known_names(head[place]), reaches[place] >= usual
-        words = not any(re.fullmatch(r"[\d.,]+", cell or "") for cell in head[place])
+        words = not any(_VALUE.fullmatch(cell or "") for cell in head[place])
         return known if known > 1 or (full and words) else 0, full
 
     top = max(range(min(len(head), _TITLE_ROWS)), key=merit)
@@ -186,11 +189,10 @@ def _find_header(
     sample = [row for row in head[top + 1 :] if any(row)]
     if not sample:
         raise ValueError(f"{name} has no rows of data")
-    if not names and set(header) <= {"0", "1", ""}:
-        raise ValueError(f"{name} has no header: its first row must name the columns")
     titles = sum(map(bool, reaches[:top]))
     notes = [f"Skipped {titles} row{'s' * (titles > 1)} above the header."] * bool(titles)
     skipped = top + (not names)
     numbered = f"SELECT {text}, row_number() OVER () - {skipped} AS place FROM raw"
-    db.execute(f"CREATE VIEW cells AS FROM ({numbered}) WHERE place > 0")
+    db.execute(f"CREATE VIEW lines AS FROM ({numbered}) WHERE place >= 0")
+    db.execute("CREATE VIEW cells AS FROM lines WHERE place > 0")
     return Source(name, db, header, sample, read.separator, [*read.notes, *notes])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import attrs
 
-from manyarms.abtest.source import Source
+from manyarms.experiments.source import Source
 
 _DATES = (
     *(f"%d{mark}%m{mark}%Y" for mark in "/.-"),
@@ -14,6 +14,7 @@ _DATES = (
 )
 _HOURS = ("", " %H:%M:%S", " %H:%M", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
 _SPREADSHEET_DAYS = (30_000, 70_000)  # the years 1982 to 2091, as a spreadsheet counts
+_DECIMAL_COMMA = re.compile(r"-?(0,\d+|\d+,(\d\d?|\d{4,})) ?%?")
 _YES_NO = re.compile("true|false|yes|no|[tfyn]|[01]([.,]0+)?", re.IGNORECASE)
 
 
@@ -35,13 +36,18 @@ def number(source: Source, position: int) -> str:
     """A reward or a probability: 0.25, 0,25, 25%, 1,204.5, True or no. Anything else is NULL."""
     cell = f"c{position}"
     pointed = f"replace({cell}, ',', '.')"
-    if source.separator != ";":
+    if not _has_decimal_commas(source, position):
         grouped = rf"regexp_full_match({cell}, '-?[1-9]\d{{0,2}}(,\d{{3}})+(\.\d+)?')"
         pointed = f"CASE WHEN {grouped} THEN replace({cell}, ',', '') ELSE {pointed} END"
     return f"""coalesce(
         try_cast({cell} AS DOUBLE),
         try_cast({cell} AS BOOLEAN)::DOUBLE,
         try_cast(rtrim({pointed}, '% ') AS DOUBLE) / if(suffix({cell}, '%'), 100, 1))"""
+
+
+def _has_decimal_commas(source: Source, position: int) -> bool:
+    """Whether 1,204 is a little over one: so it is between semicolons, or in a column with 0,5."""
+    return source.separator == ";" or any(map(_DECIMAL_COMMA.fullmatch, source.column(position)))
 
 
 @attrs.frozen
