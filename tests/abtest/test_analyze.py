@@ -23,7 +23,8 @@ DRIFTS = {
 
 
 def daily(visitors, conversions):
-    return Counts(list("ABCDEFGHIJ")[: len(visitors[0])], *np.array([visitors, conversions], float))
+    names = list("ABCDEFGHIJ")[: len(visitors[0])]
+    return Counts(names, *np.array([visitors, conversions], float), daily=True)
 
 
 def thompson_split(visitors, conversions, rng, floor):
@@ -107,7 +108,7 @@ def test_uneven_totals_get_no_verdict_unless_the_split_was_constant():
     totals = {"A": (9000, 270), "B": (1000, 100)}
     found = analyze(totals)
     assert (found.verdict, found.winner) == (None, None)
-    assert [arm.share for arm in found.arms] == [0.5, 0.5]
+    assert [arm.share for arm in found.arms] == [0.9, 0.1]  # levelling would hide the imbalance
     assert analyze(totals, constant_split=True).winner == "B"
     assert analyze(daily([[9000, 1000]], [[270, 100]])).verdict is None
 
@@ -116,13 +117,29 @@ def test_following_the_split_from_totals_alone_gives_few_false_winners():
     rng, tests, false = np.random.default_rng(0), 60, 0
     for _ in range(tests):
         (visitors, won), split, winner = np.zeros((2, 2)), [0.5, 0.5], None
-        for day in range(0, LOOKS, 6):
+        for day in range(16):
             shown = rng.multinomial(1000, split)
-            visitors, won = visitors + shown, won + rng.binomial(shown, DRIFTS["rising"](day))
-            found = analyze(daily([visitors], [won]))
+            visitors, won = visitors + shown, won + rng.binomial(shown, 0.5 if day == 1 else 0.02)
+            found = analyze({"A": (visitors[0], won[0]), "B": (visitors[1], won[1])})
             split, winner = [arm.share for arm in found.arms], winner or found.winner
         false += winner is not None
     assert false <= 0.05 * tests
+
+
+def test_traffic_moves_only_when_the_table_can_allow_for_it():
+    visitors, conversions = zip(*HEADLINES.values(), strict=True)
+    assert [arm.share for arm in analyze(HEADLINES).arms] == [0.25] * 4
+    by_day = analyze(daily([visitors], [conversions])).arms[0].share
+    assert by_day == analyze(HEADLINES, policy=Thompson()).arms[0].share > 0.8
+
+
+@pytest.mark.parametrize("won", [8279, 8400, 8430])
+def test_a_test_of_fixed_size_is_told_what_one_look_shows(won):
+    found = analyze({"gate_30": (44700, 8502), "gate_40": (45489, won)})
+    table = [[8502, 44700 - 8502], [won, 45489 - won]]
+    significant = stats.chi2_contingency(table, correction=False).pvalue < 0.05
+    assert found.verdict == "go on"
+    assert ("gate_30 wins the ordinary z-test" in " ".join(found.notes)) == significant
 
 
 def test_logged_probabilities_undo_a_shifting_split():
@@ -167,11 +184,11 @@ def test_a_learner_log_is_read_as_it_is(tmp_path):
 
 def test_the_split_has_a_floor_and_a_burn_in_for_each_arm():
     def shares(counts, **options):
-        return [arm.share for arm in analyze(counts, constant_split=True, **options).arms]
+        return [arm.share for arm in analyze(counts, **{"policy": Thompson()} | options).arms]
 
     assert shares({"A": (199, 150), "B": (1, 0)}) == [0.5, 0.5]
     clear = {"A": (100, 80), "B": (100, 0), "C": (100, 0)}
-    assert shares(clear) == pytest.approx([0.8, 0.1, 0.1])
+    assert shares(clear) == pytest.approx([13 / 15, 1 / 15, 1 / 15])
     assert shares(clear, floor=0.02) == pytest.approx([0.96, 0.02, 0.02])
     assert shares(clear, burn_in=101) == pytest.approx([1 / 3] * 3)
     assert shares(clear, floor=0, policy=TopTwoThompson()) == pytest.approx([0.5, 0.25, 0.25])
@@ -184,7 +201,10 @@ def test_the_split_has_a_floor_and_a_burn_in_for_each_arm():
 
 def test_the_order_of_variants_changes_nothing():
     tied = {"A": (500, 20), "B": (500, 20), "C": (500, 9)}
-    found = [analyze(dict(order)).to_dict() for order in itertools.permutations(tied.items())]
+    found = [
+        analyze(dict(order), policy=Thompson()).to_dict()
+        for order in itertools.permutations(tied.items())
+    ]
     assert all(each == found[0] for each in found)
     assert found[0]["arms"][0]["share"] == pytest.approx(found[0]["arms"][1]["share"])
 

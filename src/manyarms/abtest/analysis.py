@@ -1,6 +1,7 @@
 """What a test's results say: stop or go on, and how to split tomorrow's traffic."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, Unpack
 
 import attrs
@@ -89,15 +90,14 @@ def analyze(
     Look as often as you like: the chance of ever being told to stop for a variant that is not the
     best is at most 5%. `constant_split` vouches that an uneven split never changed. Tomorrow's
     split comes from `policy` (Thompson sampling by default), with at least `floor` for each
-    variant, and is even until each has `burn_in` visitors. `arm`, `reward`, `visitors`, `time` and
-    `probability` name columns.
+    variant, and is even until each has `burn_in` visitors. From totals alone it stays as it was,
+    unless a `policy` is given. `arm`, `reward`, `visitors`, `time` and `probability` name columns.
 
     >>> found = analyze({"control": (4000, 120), "short form": (4000, 200)})
     >>> found.verdict, found.winner
     ('stop', 'short form')
     """
-    policy = Thompson() if policy is None else instance_of(Policy)("policy", policy)
-    if not splits_from_counts(policy):
+    if policy is not None and not splits_from_counts(instance_of(Policy)("policy", policy)):
         raise ValueError(f"{describe(policy)} cannot give a split from counts alone; Thompson can")
     counts = read_counts(table, cumulative, **columns)
     names, guards = counts.names, Guards.checked(len(counts.names), floor, burn_in)
@@ -106,14 +106,9 @@ def analyze(
 
     alphas, betas = 1 + conversions, 1 + visitors - conversions
     p_best, losses = beta_p_best(alphas.tolist(), betas.tolist()), _expected_losses(alphas, betas)
-    adjusted = visitors * evidence.adjusted_rates(visitors, conversions)
-    step = Step.from_counts(visitors.tolist(), adjusted.tolist())
-    shares = guards.split(made_ready(policy, step), step)
+    shares, why = _tomorrow(counts, evidence, guards, policy)
     pooled = len(counts.visitors) == 1 and counts.weighted is None
     confounded = pooled and not constant_split and clearly_uneven(visitors)
-    if confounded:
-        # Steering by such totals could bring them level again, with a drift hidden inside.
-        shares = [1 / len(names)] * len(names)
     arms = [
         Variant(name, int(n), int(won), float(won / n) if n else None, best, float(loss), share)
         for name, n, won, best, loss, share in zip(
@@ -129,14 +124,44 @@ def analyze(
         if arm != leader
     ]
     verdict = None if confounded else "stop" if standing[leader] > 1 else "go on"
+    wins_once = bool(evidence.wins_one_look()[leader])
     return Analysis(
         finding=_finding(verdict, arms, arms[leader], differences),
-        notes=[*_notes(counts, verdict, arms, leader, guards, policy), *counts.notes],
+        notes=[*_notes(counts, verdict, arms, leader, wins_once), why, *counts.notes],
         verdict=verdict,
         winner=names[leader] if verdict == "stop" else None,
         leader=names[leader],
         arms=arms,
         differences=differences,
+    )
+
+
+def _tomorrow(
+    counts: Counts, evidence: Evidence, guards: Guards, policy: Policy | None
+) -> tuple[Sequence[float], str]:
+    """Tomorrow's split, and the reason for it."""
+    visitors, conversions = counts.visitors.sum(axis=0), counts.conversions.sum(axis=0)
+    even = [1 / len(visitors)] * len(visitors)
+    if visitors.min() < guards.burn_in:
+        return even, (
+            f"Tomorrow's split is even until each variant has {guards.burn_in:,} visitors: "
+            f"{counts.names[visitors.argmin()]} has {visitors.min():,.0f}."
+        )
+    totals_alone = not counts.daily and counts.weighted is None
+    if totals_alone and policy is None:
+        # Any change can hide a drift inside the totals, and so can one that levels them again.
+        return (visitors / visitors.sum()).tolist() if clearly_uneven(visitors) else even, (
+            "Tomorrow's split stays as it was: totals alone can crown a false winner once it "
+            "changes. To move traffic to the leader, give the counts by day; or add --policy "
+            "thompson (in Python, policy=) and keep them by day from now on."
+        )
+    policy = Thompson() if policy is None else policy
+    adjusted = visitors * evidence.adjusted_rates(visitors, conversions)
+    step = Step.from_counts(visitors.tolist(), adjusted.tolist())
+    caution = " If you follow it, keep the counts by day: totals alone could mislead."
+    return guards.split(made_ready(policy, step), step), (
+        f"Tomorrow's split, if the test goes on, is from {describe(policy)}, with at least "
+        f"{100 * guards.floor:.3g}% for each variant.{caution * totals_alone}"
     )
 
 
@@ -198,12 +223,7 @@ def _finding(
 
 
 def _notes(
-    counts: Counts,
-    verdict: str | None,
-    arms: list[Variant],
-    leader: int,
-    guards: Guards,
-    policy: Policy,
+    counts: Counts, verdict: str | None, arms: list[Variant], leader: int, wins_once: bool
 ) -> list[str]:
     days, weighted = len(counts.visitors), counts.weighted is not None
     hold = "would hold if the split was constant" if verdict is None else "hold"
@@ -212,7 +232,13 @@ def _notes(
         "often you look. Expected loss is the points you would give up, on average, by choosing "
         "that variant now."
     ]
-    if verdict == "go on" and arms[leader].p_best > 0.95:
+    if verdict == "go on" and wins_once:
+        notes.append(
+            "If you fixed the size of this test in advance and this is your only look, you may "
+            f"stop: {arms[leader].name} wins the ordinary z-test at 95%. If you have been "
+            "watching, that is no proof, since equal variants often pass it on some day."
+        )
+    elif verdict == "go on" and arms[leader].p_best > 0.95:
         notes.append(
             f"If you must choose today, choose {arms[leader].name}. Its high chance of being best "
             "is not yet proof: watched every day, equal variants often show one too."
@@ -226,20 +252,4 @@ def _notes(
                 "Rate, chance best and expected loss use plain totals, which favour a variant that "
                 "had more traffic on good days. Here they disagree with the leads: trust the leads."
             )
-    fewest = min(arms, key=lambda arm: arm.visitors)
-    if fewest.visitors < guards.burn_in:
-        notes.append(
-            f"Tomorrow's split is even until each variant has {guards.burn_in:,} visitors: "
-            f"{fewest.name} has {fewest.visitors:,}."
-        )
-    elif verdict is None:
-        notes.append("Tomorrow's split is even, since these totals could steer it the wrong way.")
-    else:
-        anyway = ", should you go on," * (verdict == "stop")
-        notes.append(
-            f"Tomorrow's split{anyway} is from {describe(policy)}, with at least "
-            f"{100 * guards.floor:.3g}% for each variant."
-        )
-        if not (counts.daily or weighted):
-            notes[-1] += " To follow it, keep the counts by day: totals alone will give no verdict."
     return notes

@@ -8,10 +8,9 @@ import numpy as np
 from scipy import special
 
 from manyarms.abtest.beliefs import Beliefs
-from manyarms.abtest.evidence import Evidence, weigh
+from manyarms.abtest.evidence import Evidence, critical_z, weigh
 from manyarms.abtest.traffic import Day, Setting
 from manyarms.experiments.block import Floats
-from manyarms.experiments.statistics import RISK
 
 POWER = 0.8
 
@@ -37,9 +36,7 @@ def roll_out_after(size: float, needs_proof: bool, setting: Setting) -> Endings:
     conversions = rng.binomial(math.floor(size), rates).astype(float)
     chosen, declared = setting.beliefs.favourite(tested, conversions, rng), np.ones(len(rates))
     if needs_proof:
-        evidence = weigh(tested[None], conversions[None])
-        ahead = evidence.lead > _critical_z(n_arms) * np.sqrt(evidence.variance)
-        proven = ahead.sum(axis=2) == n_arms - 1
+        proven = weigh(tested[None], conversions[None]).wins_one_look()
         declared = proven.any(axis=1).astype(float)
         chosen = np.where(declared[:, None], proven, chosen)
     # The split stays even while the last conversions come in.
@@ -85,12 +82,8 @@ def powered_size(rate: float, gap: float, n_arms: int) -> int:
     >>> powered_size(0.68, 0.02 * 0.68, n_arms=2)
     18468
     """
-    z = _critical_z(n_arms) + special.ndtri(POWER)
+    z = critical_z(n_arms) + special.ndtri(POWER)
     return max(1, round(float(2 * rate * (1 - rate) * (z / gap) ** 2)))
-
-
-def _critical_z(n_arms: int) -> float:
-    return float(-special.ndtri(RISK / 2 / (n_arms - 1)))
 
 
 def most_profitable_size(beliefs: Beliefs, visitors: int, waiting: int) -> int:

@@ -58,6 +58,12 @@ class Evidence:
         itself = np.eye(self.lead.shape[-1], dtype=bool)
         return np.asarray(np.where(itself, np.inf, self.lead / self.radius()).min(axis=-1))
 
+    def wins_one_look(self) -> Floats:
+        """Whether each variant beats all others by z-tests, which allow a single, planned look."""
+        n_arms = self.lead.shape[-1]
+        ahead = self.lead > critical_z(n_arms) * np.sqrt(self.variance)
+        return np.asarray(ahead.sum(axis=-1) == n_arms - 1)
+
     def adjusted_rates(self, visitors: Floats, conversions: Floats) -> Floats:
         """For one experiment's totals, the rates that best fit the differences within days."""
         rates = conversions / np.maximum(visitors, 1e-9)
@@ -74,6 +80,10 @@ def weigh(visitors: Floats, conversions: Floats) -> Evidence:
     for day in zip(visitors, conversions, strict=True):
         evidence.add_day(*day)
     return evidence
+
+
+def critical_z(n_arms: int) -> float:
+    return float(-special.ndtri(RISK / 2 / (n_arms - 1)))
 
 
 def clearly_uneven(visitors: Floats) -> bool:

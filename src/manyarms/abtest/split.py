@@ -22,8 +22,8 @@ class Guards:
 
     @classmethod
     def checked(cls, n_arms: int, floor: float | None, burn_in: int) -> Self:
-        """The floor is 10% unless given, or less where that would fix over half of the traffic."""
-        floor = min(0.1, 0.5 / n_arms) if floor is None else probability("floor", floor)
+        """Unless given, the floor is a fifth of an even share: a leader can always get 80%."""
+        floor = 0.2 / n_arms if floor is None else probability("floor", floor)
         if floor * n_arms > 1 + 1e-9:
             raise ValueError(f"with {n_arms} variants, floor is at most 1/{n_arms}, not {floor}")
         return cls(floor, whole()("burn_in", burn_in))

@@ -30,7 +30,7 @@ ConstantSplit = Annotated[
     bool, typer.Option("--constant-split", help="Vouch that an uneven split never changed.")
 ]
 Floor = Annotated[
-    float | None, _share("The least traffic for a variant.  [default: 10%, or half an even share]")
+    float | None, _share("The least traffic for a variant.  [default: a fifth of an even share]")
 ]
 BurnIn = Annotated[int, options.count("Split evenly until each variant has this many visitors.")]
 Policies = Annotated[
@@ -118,8 +118,12 @@ def analyze(
     cumulative: Cumulative = None,
     constant_split: ConstantSplit = False,
     policy: Annotated[
-        str, typer.Option(metavar="SPEC", help="The policy that splits tomorrow's traffic.")
-    ] = "thompson",
+        str | None,
+        typer.Option(
+            metavar="SPEC",
+            help="Splits tomorrow's traffic.  [default: thompson; from totals alone, no change]",
+        ),
+    ] = None,
     floor: Floor = None,
     burn_in: BurnIn = BURN_IN,
     report: options.Report = None,
@@ -143,7 +147,7 @@ def analyze(
     found = abtest.analyze(
         file,
         constant_split=constant_split,
-        policy=parse_policy(policy),
+        policy=parse_policy(policy) if policy else None,
         floor=floor,
         burn_in=burn_in,
         cumulative=cumulative,
