@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from manyarms.abtest.saving import OpenDecision
+from manyarms.experiments.writing import inert
 
 
 class DecisionLog:
@@ -25,9 +26,7 @@ class DecisionLog:
     def add(self, key: str, decision: OpenDecision, arm: str, reward: float) -> int:
         """Append a whole row or nothing. Return the size that the file had before."""
         time = datetime.fromtimestamp(decision.time, UTC).isoformat(timespec="microseconds")
-        # The apostrophe keeps a spreadsheet from running the name as a formula.
-        name = "'" * arm.lstrip().startswith(tuple("=+-@")) + arm
-        row = [time, name, reward, decision.probability, key, *(decision.context or ())]
+        row = [time, inert(arm), reward, decision.probability, key, *(decision.context or ())]
         with self.path.open("ab", buffering=0) as file:
             size = file.tell()
             unwritten = _line(row) if size else self._header + _line(row)

@@ -8,6 +8,8 @@ from typing import Any, Self
 import attrs
 import cattrs
 
+from manyarms.experiments.writing import replacing
+
 FORMAT = "manyarms-learner"
 VERSION = 1
 
@@ -49,15 +51,10 @@ class Saved:
 
     def write(self, path: Path) -> None:
         content = {"format": FORMAT, "version": VERSION, **cattrs.unstructure(self)}
-        draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
-        try:
-            with draft.open("x", encoding="utf-8") as file:
-                file.write(json.dumps(content, allow_nan=False))
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        with replacing(path, f".{path.name}.{os.urandom(4).hex()}") as file:
+            file.write(json.dumps(content, allow_nan=False).encode())
+            file.flush()
+            os.fsync(file.fileno())
 
     @classmethod
     def read(cls, path: Path) -> Self:

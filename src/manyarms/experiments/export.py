@@ -11,6 +11,7 @@ import numpy as np
 from manyarms.core.validation import one_of
 from manyarms.experiments.block import CURVES
 from manyarms.experiments.outcome import Outcome
+from manyarms.experiments.writing import inert
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -66,10 +67,5 @@ class Exportable:
         """Write `to_frame(kind)`. Text that a spreadsheet would run gets a leading apostrophe."""
         frame = self.to_frame(kind)
         for column in frame.select_dtypes(exclude="number"):
-            frame[column] = frame[column].map({one: _inert(one) for one in frame[column].unique()})
+            frame[column] = frame[column].map({one: inert(one) for one in frame[column].unique()})
         frame.to_csv(path, index=False)
-
-
-def _inert(cell: Any) -> Any:
-    formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{cell}" if formula else cell

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 from zipfile import BadZipFile
 
 import attrs
@@ -14,6 +14,7 @@ import numpy as np
 
 from manyarms.experiments.block import FINALS, Tally
 from manyarms.experiments.merging import Played
+from manyarms.experiments.writing import replacing
 
 FORMAT = 1
 _MANIFEST = "study.json"
@@ -57,7 +58,7 @@ class Store:
                 manifest["versions"] = stored["versions"]
             elif (self.folder / _MANIFEST).exists():
                 self.manifest()
-            with _replacing(self.folder / _MANIFEST) as file:
+            with replacing(self.folder / _MANIFEST) as file:
                 file.write(json.dumps(manifest, indent=2).encode() + b"\n")
                 file.flush()
                 os.fsync(file.fileno())  # blocks have checksums and can be replayed; this cannot
@@ -85,7 +86,7 @@ class Store:
         tally = played.tally
         arrays = attrs.asdict(tally, filter=attrs.filters.exclude("count"))
         arrays["finals"] = tally.finals.reshape(-1, len(FINALS))[: tally.count]
-        with _replacing(self._path(pair, first)) as file:
+        with replacing(self._path(pair, first)) as file:
             np.savez(file, compiled=played.compiled, **arrays)
 
     def _path(self, pair: int, first: int) -> Path:
@@ -108,16 +109,3 @@ def _change(key: str, old: Any, new: Any) -> str:
         return f"its {key} were {', '.join(before)}"
     edited = [entry["label"] for entry in new if entry not in old]
     return f"the code or parameters of {', '.join(edited)} have changed"
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    draft = path.with_name("draft.tmp")  # one name will do under the lock, and leaves no litter
-    try:
-        with draft.open("wb") as file:
-            yield file
-        draft.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        draft.unlink(missing_ok=True)
