@@ -70,17 +70,11 @@ class Run:
     def play(self, streams: Streams, attempts: int) -> None:
         """Play this many rounds, counting rejected ones too."""
         environment, policy, step, uses = self.environment, self.policy, self.step, self.uses
+        opening = uses.exhaustion or uses.stopping or uses.advance or uses.context
+        listening = uses.update or self.mailbox is not None or self.trace is not None
         for _ in range(attempts):
-            if (uses.exhaustion and environment.exhausted()) or (
-                uses.stopping and policy.finished(step)
-            ):
-                self.ended = True
+            if opening and not self._open_round(streams):
                 break
-            if uses.advance:
-                environment.advance(step.t, streams.world)
-            if uses.context:
-                step.context = self._context()
-
             chances = policy.probabilities(step) if uses.probability else None
             choice = policy.select(step, streams.policy)
             try:
@@ -102,23 +96,42 @@ class Run:
                 reward = math.nan
             if not uses.lowest <= reward <= uses.highest or (uses.binary and 0.0 < reward < 1.0):
                 raise invalid_reward(policy, paid)
-            self._settle(arm, reward, None if chances is None else chances[arm], streams)
 
-    def _settle(self, arm: int, reward: float, chance: float | None, streams: Streams) -> None:
-        """Close the round, and hand the policy any feedback that is due."""
-        step, mailbox = self.step, self.mailbox
-        t = step.t
-        step.t = t + 1
-        self.total_reward += reward
+            step.t += 1
+            self.total_reward += reward
+            if listening:
+                chance = None if chances is None else chances[arm]
+                self._deliver(Feedback(arm, reward, step.t - 1, step.context, chance), streams)
+            else:
+                step.record(arm, reward)
+
+    def _open_round(self, streams: Streams) -> bool:
+        """Move the world on, unless the run is over."""
+        environment, step, uses = self.environment, self.step, self.uses
+        exhausted = uses.exhaustion and environment.exhausted()
+        if exhausted or (uses.stopping and self.policy.finished(step)):
+            self.ended = True
+            return False
+        if uses.advance:
+            environment.advance(step.t, streams.world)
+        if uses.context:
+            step.context = self._context()
+        return True
+
+    def _deliver(self, latest: Feedback, streams: Streams) -> None:
+        """Hand the policy any feedback that is due."""
+        step, mailbox, arm = self.step, self.mailbox, latest.arm
         if self.trace is not None:
-            self.trace.append(Round(t, arm, reward, self.policy.explored, chance, step.context))
+            explored = self.policy.explored
+            self.trace.append(
+                Round(latest.t, arm, latest.reward, explored, latest.probability, latest.context)
+            )
         if mailbox is None:
-            step.record(arm, reward)
-            if self.uses.update:
-                self.policy.update(step, Feedback(arm, reward, t, step.context, chance))
+            step.record(arm, latest.reward)
+            self.policy.update(step, latest)
             return
         step.pending[arm] += 1
-        mailbox.post(Feedback(arm, reward, t, step.context, chance), streams.delays)
+        mailbox.post(latest, streams.delays)
         if step.t % mailbox.batch == 0:
             due = mailbox.due(step.t)
             for feedback in due:

@@ -1,6 +1,5 @@
 """Relatives of epsilon-greedy, which differ in their estimates or in how often they explore."""
 
-import math
 from abc import abstractmethod
 from random import Random
 
@@ -9,6 +8,7 @@ import attrs
 from manyarms.core import Feedback, Policy, Step, argmax
 from manyarms.core.choice import argmax_probabilities
 from manyarms.core.validation import number, optional, parameter, probability, state
+from manyarms.policies.epsilon_greedy import EpsilonGreedy
 from manyarms.policies.ridge import RidgePolicy
 from manyarms.policies.scores import averages, with_exploration
 
@@ -31,7 +31,7 @@ class MostlyGreedy(Policy):
 
 
 @attrs.define
-class DecayingEpsilonGreedy(MostlyGreedy):
+class DecayingEpsilonGreedy(EpsilonGreedy):
     """Epsilon-greedy that explores less and less: epsilon is `min(1, scale * arms / t)`.
 
     >>> step = Step.from_counts(pulls=[49, 50], totals=[10, 30])
@@ -45,12 +45,19 @@ class DecayingEpsilonGreedy(MostlyGreedy):
     counts_only = True
 
     scale: float = parameter(number(0), 10.0)
+    epsilon: float = state(1.0)
+    ties: str | None = state("random")
 
-    def exploration(self, step: Step) -> float:
-        return min(1.0, self.scale * step.n_arms / (step.t + 1))
+    def select(self, step: Step, rng: Random) -> int:
+        self._decay(step)
+        return super().select(step, rng)
 
-    def estimates(self, step: Step) -> list[float]:
-        return averages(step, untried=math.inf)
+    def probabilities(self, step: Step) -> list[float]:
+        self._decay(step)
+        return super().probabilities(step)
+
+    def _decay(self, step: Step) -> None:
+        self.epsilon = min(1.0, self.scale * step.n_arms / (step.t + 1))
 
 
 @attrs.define
