@@ -42,6 +42,7 @@ def totals(counts):
         CLEAN.replace(",", ";").replace("1204", "1.204").replace("1190", "1\u00a0190"),
         CLEAN.replace("\nB", "\n\n,,\n   \nB"),
         "Sign-up test, March\n\n" + CLEAN,
+        CLEAN + "\nSource: analytics export\n",
         "Sign-up test,,\nDate:,2026-03-01,\n,,\n" + CLEAN,
         "Clicks,Headline,CTR,IMPRESSIONS\n55,B,4.6%,1190\n41,A,3.4%,1204\n",
         "variant,converted,count\nA,True,41\nA,False,1163\nB,True,55\nB,False,1135\n",
@@ -103,6 +104,7 @@ def test_columns_of_zeros_and_ones_are_variants_unless_one_flags_the_treated(rea
 def test_every_format_and_frame_reads_alike(tmp_path):
     frame = pd.DataFrame({"Arm": ["B", "A"], "Users": [1190, 1204], "Orders": [55.0, 41.0]})
     with pd.ExcelWriter(tmp_path / "t.XLSX", engine="openpyxl") as book:
+        pd.DataFrame({"Read me": ["See the next tab"]}).to_excel(book, sheet_name="About")
         frame.to_excel(book, index=False, startrow=2, startcol=1)
         book.sheets["Sheet1"]["A1"] = "Sign-up test"
     duckdb.from_df(frame).write_parquet(str(tmp_path / "t.parquet"))
@@ -125,6 +127,8 @@ def test_every_format_and_frame_reads_alike(tmp_path):
         ("3/9/26 1:05 PM", "3/13/26 9:00 AM"),
         ("28.02.2026", "01.03.2026"),
         ("9 Mar 2026", "13 Mar 2026"),
+        ('"Mon, Mar 9, 2026"', '"Fri, Mar 13, 2026"'),
+        ("29-Feb", "1-Mar"),
         ("46090.5", "46091.25"),
         ("1773050000", "1773400000"),
         ("Day 9", "Day 10"),
@@ -153,6 +157,9 @@ def test_running_totals_are_never_added_up_unasked(read):
     [
         (CLEAN.replace("1190", "54"), r"data row 2 \(B, 54, 55\) has more conversions than visit"),
         (CLEAN.replace("1190", "n/a"), "data row 2 .* has 'n/a' visitors"),
+        (CLEAN.replace("1190", "119.000"), "data row 2 .* '119.000' visitors"),
+        (CLEAN + "short form\n", "data row 3 .* nothing under 'visitors'"),
+        ("arm,users,Conversion rate\nA,900,3%\nB,900,4%\n", "the number of conversions"),
         (CLEAN.replace("55", "-1"), "data row 2 .* has '-1' conversions"),
         (CLEAN.replace("55", "4.6%"), "data row 2 .* not a whole number"),
         (CLEAN.replace("55", ""), "data row 2 .* nothing under 'conversions'"),

@@ -25,7 +25,7 @@ _ROUNDS = "t|round|step|trial"
 # For each role, the usual names. A name of the second pattern counts only if none has the first.
 _USUAL = {
     "arm": (
-        "(arm|variant|variation|version|headline|treatment|action)( (name|id|key|label))?"
+        "(arm|variante?|variation|version|headline|treatment|action)( (name|id|key|label))?"
         "|(test|experiment|ab|a b) group|(chosen|selected) arm",
         "group|bucket|condition|recipe|item( id)?|ad( id)?|creative|option|page|design|cell|name",
     ),
@@ -36,7 +36,8 @@ _USUAL = {
     ),
     "reward": (
         "((total|unique|n|num|number of|is|has|did) )?(rewards?|conversions?|convert(ed)?"
-        "|success(es)?|click(s|ed)?|sign ?ups?|signed ?up|purchase[sd]?|orders|wins|outcome)",
+        "|success(es)?|click(s|ed)?|sign ?ups?|signed ?up|purchase[sd]?|orders|wins|outcome"
+        "|key events)",
         "y|result|response|revenue|value|goals?|opens|leads|sales|bought",
     ),
     "probability": (
@@ -46,6 +47,7 @@ _USUAL = {
 }
 _PERSON = "(user|visitor|session|customer)( ?id)?"
 _IDENTIFIER = re.compile(rf"|index|row|unnamed \d+|id|{_PERSON}")
+_RATE = re.compile(r"\b(rate|ctr|cvr|percent)\b|%")
 _EXPERIMENT = re.compile("(experiment|metric)( (id|name|key))?|test (id|name)")
 
 
@@ -119,6 +121,12 @@ def find_layout(source: Source, columns: Columns) -> Layout:
         arm = likely[0]  # the only words beside visitors and conversions
     if reward is None:
         likely = binary if visitors is None else [p for p in others if p not in (arm, *words)]
+        rates = [place for place in likely if _RATE.search(free[place])]
+        if visitors is not None and rates and rates == likely:
+            raise source.error(
+                f"a rate such as {_list(source, rates[:1])} may be rounded too far to judge by: "
+                "add a column with the number of conversions"
+            )
         raise _ambiguous(source, "reward", likely or others)
     if "visitors" not in given and any(re.fullmatch(_PERSON, name) for name in free.values()):
         visitors = None  # one person's "sessions" or "views" are not a number of visitors
@@ -226,11 +234,15 @@ def _refuse_several_experiments(source: Source, free: dict[int, str]) -> None:
 def _ambiguous(source: Source, role: str, places: list[int]) -> ValueError:
     what = {"arm": "variant", "reward": "conversions or rewards"}.get(role, role)
     if not places:
-        every = _list(source, [place for place, name in enumerate(source.header) if name])
-        return source.error(f"no column holds the {what}; the columns are {every}")
+        every = _list(
+            source, [place for place in range(len(source.header)) if source.column(place)]
+        )
+        return source.error(f"no column holds the {what}; the filled columns are {every}")
     return source.error(
         f"which column holds the {what}? It could be {_list(source, places, 'or')}: "
         f"name it with --{role} (in Python, {role}=)"
+        + ". If variants lie side by side, give each a row of its own"
+        * (role == "arm")
     )
 
 

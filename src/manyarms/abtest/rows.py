@@ -20,6 +20,7 @@ TOTAL = r"(?i)((grand|sub)[ -]?)?totals?( ?\(.*\))?:?|gesamt(summe)?|totale|tota
 PERHAPS_TOTAL = (
     r"(?i)(all( \w+)?|overall|combined|both|sum|summe|average|mean|.* totals?|total .*):?"
 )
+_FOOTNOTE = r"(?i)[#*©] ?[a-z]|(sources?|notes?) ?:|(exported|generated|downloaded)\b"
 
 
 @attrs.frozen
@@ -59,7 +60,9 @@ class Rows:
         ((kept, totals),) = source.query(query)
         named = []
         for place, fault, row, numbers in faulty:
-            if [cell or "" for cell in row] == source.header:
+            alone, *beside = filter(None, row)
+            is_footnote = not beside and re.match(_FOOTNOTE, alone)
+            if is_footnote or [cell or "" for cell in row] == source.header:
                 continue
             if self.layout.arm is not None and re.fullmatch(TOTAL, row[self.layout.arm] or ""):
                 named.append((place, row, numbers))
@@ -73,7 +76,7 @@ class Rows:
             )
         first, more = _name(*faulty[0][0:3:2]), len(faulty) - 1
         source.notes.append(
-            f"Set aside {first}{f' and {more:,} more' * bool(more)}: totals or headings, not data."
+            f"Set aside {first}{f' and {more:,} more' * bool(more)}: totals or remarks, not data."
         )
 
     def _is_total(self, row: Row, numbers: list[Any], totals: list[float]) -> bool:
@@ -118,9 +121,10 @@ def parse(
         rules += _subtotals(source, [layout.arm, *positions])
         for i, place in enumerate(positions):
             fields[f"v{i}"] = cells.count(source, place)
-            holds = f"v{i} BETWEEN 0 AND 1e12 AND v{i} = floor(v{i})"
+            holds = f"v{i} >= 0 AND v{i} = floor(v{i})"
             what = ("visitors", "conversions")[i]
-            rules.append(Rule(place, holds, f"{{}} {what}, which is not a whole number to 10^12"))
+            rules.append(Rule(place, f"coalesce(v{i}, 0) <= 1e12", f"{{}} {what}, over 10^12"))
+            rules.append(Rule(place, holds, f"{{}} {what}, which is not a whole number like 12000"))
         if layout.tallied:
             fields["v1"] = f"({fields['v0']}) * ({fields['v1']})"
         rules.append(Rule(positions[1], "v1 <= v0", "more conversions than visitors"))

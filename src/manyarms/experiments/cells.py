@@ -11,7 +11,9 @@ _DATES = (
     *(f"%d{mark}%m{mark}%Y" for mark in "/.-"),
     *(f"%m{mark}%d{mark}%Y" for mark in "/-"),
     *("%Y.%m.%d", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y"),
+    *("%a, %b %d, %Y", "%A, %B %d, %Y", "%a %d %b %Y", "%A, %d %B %Y"),
 )
+_YEARLESS = ["%d-%b %Y", "%d %b %Y", "%b %d %Y"]  # read as days of a leap year
 _HOURS = ("", " %H:%M:%S", " %H:%M", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
 _SPREADSHEET_DAYS = (30_000, 70_000)  # the years 1982 to 2091, as a spreadsheet counts
 _DECIMAL_COMMA = re.compile(r"-?(0,\d+|\d+,(\d\d?|\d{4,})) ?%?")
@@ -25,11 +27,12 @@ def is_yes_or_no(cell: str) -> bool:
 def count(source: Source, position: int) -> str:
     """A number of visitors or conversions, in which any mark between thousands is dropped."""
     cell = f"c{position}"
-    # Semicolons go with decimal commas, so only there is 10.000 ten thousand.
+    # Semicolons go with decimal commas, so there 10.000 is ten thousand. Elsewhere it is in doubt.
     marks = r"[,''\pZ.]" if source.separator == ";" else r"[,''\pZ]"
     grouped = rf"regexp_full_match({cell}, '[1-9]\d{{0,2}}({marks}\d{{3}})+([.,]0{{1,2}})?')"
     digits = rf"regexp_replace({cell}, '[.,]0{{1,2}}$|\D', '', 'g')::DOUBLE"
-    return f"CASE WHEN {grouped} THEN {digits} ELSE {number(source, position)} END"
+    plain = rf"NOT regexp_full_match({cell}, '[1-9]\d{{0,2}}\.000')"
+    return f"CASE WHEN {grouped} THEN {digits} WHEN {plain} THEN {number(source, position)} END"
 
 
 def number(source: Source, position: int) -> str:
@@ -76,6 +79,8 @@ def clock(source: Source, position: int, counts_days: bool) -> Clock | None:
     if readings := fitting(spelled):
         seconds = _day_or_month_first(source, position, readings)
         return Clock(position, seconds, f"floor({seconds} / 86400)")
+    if readings := fitting([f"epoch(try_strptime({cell} || ' 2000', {_YEARLESS}))"]):
+        return Clock(position, "place", f"{readings[0]} / 86400")  # January may follow December
     if readings := fitting([f"epoch(try_cast({cell} AS TIME))"]):
         return Clock(position, readings[0], None)
     if readings := fitting([rf"try_cast(regexp_extract({cell}, '^(?i)day ?(\d+)$', 1) AS DOUBLE)"]):

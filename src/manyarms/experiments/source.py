@@ -91,7 +91,7 @@ def _file(db: duckdb.DuckDBPyConnection, path: Path, known_names: Callable[[Row]
         rows = db.read_parquet(exactly, hive_partitioning=False)
         return _Read(rows, rows.columns)
     if path.suffix.lower() in (".xlsx", ".xlsm"):
-        return _workbook(db, path)
+        return _workbook(db, path, known_names)
     if path.suffix.lower() in (".xls", ".ods", ".numbers", ".json", ".jsonl"):
         raise ValueError(f"{path} is not a CSV, TSV, xlsx or Parquet file: save it as one")
     separator, width = _shape(path, known_names)
@@ -128,7 +128,9 @@ def _shape(path: Path, known_names: Callable[[Row], int]) -> tuple[str, int]:
     return separator, max(map(len, tables[separator]), default=1)
 
 
-def _workbook(db: duckdb.DuckDBPyConnection, path: Path) -> _Read:
+def _workbook(
+    db: duckdb.DuckDBPyConnection, path: Path, known_names: Callable[[Row], int]
+) -> _Read:
     import pandas
 
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # about cell styles
@@ -141,9 +143,11 @@ def _workbook(db: duckdb.DuckDBPyConnection, path: Path) -> _Read:
     filled = {name: sheet for name, sheet in sheets.items() if len(sheet) > 1}
     if not filled:
         raise ValueError(f"{path} has no rows of data")
-    (first, sheet), *others = filled.items()
-    notes = [f"Of {len(filled)} sheets, only {first!r} was read."] * bool(others)
-    return _Read(_frame(db, sheet).rows, notes=notes)
+    # The first sheet with a header that we know, since a page of remarks may come before it.
+    tops = {name: sheet.head(_TITLE_ROWS).to_numpy().tolist() for name, sheet in filled.items()}
+    chosen = max(tops, key=lambda name: any(known_names(row) > 1 for row in tops[name]))
+    notes = [f"Of {len(filled)} sheets, only {chosen!r} was read."] * (len(filled) > 1)
+    return _Read(_frame(db, filled[chosen]).rows, notes=notes)
 
 
 def _frame(db: duckdb.DuckDBPyConnection, frame: Any) -> _Read:
