@@ -75,8 +75,10 @@ class Run:
         for _ in range(attempts):
             if opening and not self._open_round(streams):
                 break
-            chances = policy.probabilities(step) if uses.probability else None
-            choice = policy.select(step, streams.policy)
+            if uses.probability:
+                choice, chance = self._select_with_chance(streams)
+            else:
+                choice, chance = policy.select(step, streams.policy), None
             try:
                 arm = operator.index(choice)
             except TypeError:
@@ -100,7 +102,6 @@ class Run:
             step.t += 1
             self.total_reward += reward
             if listening:
-                chance = None if chances is None else chances[arm]
                 self._deliver(Feedback(arm, reward, step.t - 1, step.context, chance), streams)
             else:
                 step.record(arm, reward)
@@ -117,6 +118,17 @@ class Run:
         if uses.context:
             step.context = self._context()
         return True
+
+    def _select_with_chance(self, streams: Streams) -> tuple[int, float | None]:
+        policy, step = self.policy, self.step
+        chances = policy.probabilities(step)
+        if len(chances) != step.n_arms:
+            raise ValueError(f"there must be {step.n_arms} probabilities, not {chances}")
+        choice = policy.select(step, streams.policy)
+        try:
+            return choice, float(chances[choice])
+        except (TypeError, IndexError):  # no arm at all, as `play` will say
+            return choice, None
 
     def _deliver(self, latest: Feedback, streams: Streams) -> None:
         """Hand the policy any feedback that is due."""
