@@ -15,9 +15,9 @@ from manyarms import (
     environments,
     policies,
 )
-from manyarms.checks.environment import Wanderer
 from manyarms.checks.policy import trial
 from manyarms.core.plugins import provides
+from manyarms.policies import Uniform
 
 ROWS = [[(3 * row + column) % 7 / 6 for column in range(3)] for row in range(300)]
 # A value for each parameter that some built-in cannot do without.
@@ -81,7 +81,7 @@ def test_policy(cls):
 def test_environment(cls):
     environment = example(cls)
     check_environment(environment)
-    result = Runner(environment, Wanderer()).run(10, engine="compiled", replication=0, record=True)
+    result = Runner(environment, Uniform()).run(10, engine="compiled", replication=0, record=True)
     assert result.engine == "compiled"
     assert environment.reward_range is not None
     assert result.regret is not None

@@ -30,7 +30,7 @@ def test_the_numbers_are_those_of_compare():
     expected = compare(Bernoulli([0.3, 0.5]), field, 40, 5, 4, 1, "python", batch=3, delay=2)
     assert found["comparisons"] == [expected.to_dict()]
     text = manyarms(f"compare --rates 30%,50% {typed} {SMALL}").out
-    assert text.replace("─", "").split() == str(expected).split()
+    assert text == f"{expected}\n"
 
 
 @pytest.mark.parametrize(
@@ -108,3 +108,28 @@ def test_a_study_file_must_exist_and_keeps_its_policies():
 def test_a_label_stays_text_in_the_terminal():
     ran = manyarms(f"""compare --rates 0.3 --policy "ucb1:label='[red]x[/b] :smile:'" {SMALL}""")
     assert ran.out.count("[red]x[/b] :smile:") == 2
+
+
+def test_epsilon_sets_the_default_explorer_and_greedy_can_be_named():
+    def policies(options):
+        ran = manyarms(f"compare --rates 0.3, 0.5 0.4 --rounds 5 --replications 2 {options} --json")
+        (comparison,) = ran.json()["comparisons"]
+        assert comparison["environment"] == "Bernoulli(rates=[0.3, 0.5, 0.4])"
+        return {one["policy"] for one in comparison["policies"]}
+
+    assert "EpsilonGreedy(epsilon=0.25)" in policies("--epsilon 25%")
+    assert policies("--policy greedy") == {"EpsilonGreedy(epsilon=0)"}
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ("--policy ucb", "did you mean 'ucb1'?"),
+        ("--policy ucb1,thompson", "one policy at a time"),
+        ("--policy Fixed", "my_file.py:ClassName"),
+        ("--policy epsilon-greedy:0,0.1", "a grid is 'epsilon=0|0.1'"),
+        ("--policy ucb1 --epsilon 0.2", "--epsilon is for the default policies"),
+    ],
+)
+def test_a_slip_is_told_what_to_type(options, words):
+    assert_refused(f"compare --rates 0.3,0.5 {options}", words)

@@ -1,5 +1,6 @@
 """Errors, signals, pipes, terminals and start-up."""
 
+import json
 import os
 import signal
 import subprocess
@@ -26,7 +27,15 @@ def test_help_has_examples(command):
     assert f"\n    manyarms {name}" in manyarms(f"{name} --help").out
 
 
-@pytest.mark.parametrize("arguments", ["--help", "run --rates 3%,5% --rounds 2000 --trace"])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "--help",
+        "list",
+        "run --rates 3%,5% --rounds 2000 --trace",
+        "run --environment gaussian:0,1 --policy mine.py:Fixed --delay geometric:5",
+    ],
+)
 def test_quick_commands_load_nothing_heavy(arguments):
     command = [sys.executable, "-X", "importtime", *COMMAND[1:], *arguments.split()]
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
@@ -51,6 +60,17 @@ def test_a_warning_is_one_plain_line():
     ran = manyarms("run --rates 0.3 --policy mine.py:Grumbling --json")
     assert ran.err == "Warning: line 3 kept this run interpreted\n"
     assert ran.json()["pulls"] == [2000]
+
+
+@pytest.mark.parametrize("command", ["run", "check", "compare --replications 2 --workers 2"])
+def test_what_a_plug_in_prints_stays_out_of_the_json(command):
+    Path("loud.py").write_text("from mine import Endless\nprint('loaded')\n")
+    # Enough rounds that `compare` goes straight to worker processes.
+    setting = "" if command == "check" else "--rates 0.3 --rounds 5e5 --engine python"
+    arguments = f"{command} {setting} --policy loud.py:Endless --json".split()
+    ran = subprocess.run([*COMMAND, *arguments], capture_output=True, text=True, check=True)
+    assert isinstance(json.loads(ran.stdout), dict)
+    assert ran.stderr.startswith("loaded\nstarted")
 
 
 @posix

@@ -169,12 +169,13 @@ def test_default_labels_are_short_and_distinct():
 
 def test_it_prints_as_a_table_best_first():
     comparison = quick(Bernoulli([0.0, 1.0]), {"<b>bad</b>": Always(0), "good": Always(1)})
-    assert str(comparison).splitlines()[:7] == [
+    assert str(comparison).splitlines()[:8] == [
         "Bernoulli(rates=[0, 1]): 30 rounds, 12 replications, seed 0",
         "",
-        "Policy      Regret  Behind the best  Reward  Optimal pulls",
-        "good             0             best      30           100%",
-        "<b>bad</b>      30               30       0             0%",
+        "Policy       Regret   Behind the best   Reward   Optimal pulls",
+        "─" * 62,
+        "good              0              best       30            100%",
+        "<b>bad</b>       30                30        0              0%",
         "",
         "good has the lowest regret (0), clearly ahead of <b>bad</b>.",
     ]

@@ -12,7 +12,7 @@ import pytest
 from plugins import coursework, outsiders, research, worlds
 
 from manyarms import Environment, NotCompilable, Policy, Runner
-from manyarms.checks.state import fingerprint, reachable
+from manyarms.checks.state import reachable, snapshot
 from manyarms.environments import Bernoulli
 
 ROUNDS = 400
@@ -39,7 +39,7 @@ def defined_in(base, *modules):
 def ending(result):
     """The result, and every value that the policy ended with, down to its type."""
     state = {
-        name: (type(value), getattr(value, "dtype", None), np.shape(value), fingerprint(value))
+        name: (type(value), getattr(value, "dtype", None), np.shape(value), snapshot(value))
         for name, value in reachable(result.policy).items()
         if name.startswith("self")
     }

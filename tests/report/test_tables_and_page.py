@@ -2,11 +2,10 @@ import base64
 from html.parser import HTMLParser
 
 from manyarms.environments import Bernoulli
-from manyarms.experiments import Study
+from manyarms.experiments import Study, Table
 from manyarms.policies import EpsilonGreedy
 from manyarms.report.page import Chart, Page, Section
 from manyarms.report.study import study_page
-from manyarms.report.tables import Table
 
 
 class Parsed(HTMLParser):

@@ -9,7 +9,7 @@ import numpy as np
 
 from manyarms.checks.means import check_means
 from manyarms.checks.repeatability import (
-    Outcome,
+    Transcript,
     check_engines,
     check_repeatable,
     difference,
@@ -17,19 +17,13 @@ from manyarms.checks.repeatability import (
     play,
 )
 from manyarms.checks.rules import CheckFailed, Rule, blame
-from manyarms.core import Environment, Policy, Runner, Step
+from manyarms.core import Environment, Runner
 from manyarms.core.plugins import promises, provides
 from manyarms.core.runner import instance_of
 from manyarms.core.validation import MAX_ARMS, whole
+from manyarms.policies import Uniform
 
 FEW_ROUNDS = 200
-
-
-class Wanderer(Policy):
-    """Pulls arms at random."""
-
-    def select(self, step: Step, rng: Random) -> int:
-        return rng.randrange(step.n_arms)
 
 
 def check_environment(environment: Environment, rounds: int = 12_000) -> None:
@@ -37,7 +31,7 @@ def check_environment(environment: Environment, rounds: int = 12_000) -> None:
 
     Its arms are pulled at random for `rounds` rounds. More rounds find smaller errors in `mean`.
     """
-    runner = Runner(instance_of(Environment)("environment", environment), Wanderer())
+    runner = Runner(instance_of(Environment)("environment", environment), Uniform())
     rounds = whole(1)("rounds", rounds)
     few = min(rounds, FEW_ROUNDS)
     with blame(Rule.VALID_ARMS, environment):
@@ -61,7 +55,7 @@ def check_environment(environment: Environment, rounds: int = 12_000) -> None:
 
 def _watch(
     runner: Runner, rounds: int, seed: int, ask: bool = False
-) -> tuple[Outcome, list[float]]:
+) -> tuple[Transcript, list[float]]:
     """A run, and if asked, the mean of each pull."""
     run = runner.set_up(rounds, record=True)
     watched = _Watched(run.environment, ask, run.environment.reward_range)

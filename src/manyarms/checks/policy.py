@@ -12,7 +12,7 @@ import attrs
 from manyarms.checks.arena import FEATURES, arena
 from manyarms.checks.probabilities import Poll, checked_probabilities
 from manyarms.checks.repeatability import (
-    Outcome,
+    Transcript,
     check_engines,
     check_repeatable,
     global_generators_untouched,
@@ -57,7 +57,7 @@ def trial(policy: Policy, environment: Environment | None = None) -> tuple[Runne
     return Runner(environment, policy), rounds
 
 
-def _check_probabilities(runner: Runner, rounds: int, unasked: Outcome) -> None:
+def _check_probabilities(runner: Runner, rounds: int, unasked: Transcript) -> None:
     policy, poll = runner.policy, Poll()
     asked = _watch(runner, rounds, 0, ask=True)
     if [turn.arm for turn in asked.trace] != [turn.arm for turn in unasked.trace]:
@@ -87,7 +87,7 @@ def _watch(
     ask: bool = False,
     poll: Poll | None = None,
     arm_rule: Rule = Rule.VALID_ARMS,
-) -> Outcome:
+) -> Transcript:
     run = runner.set_up(rounds, record=True, probabilities=ask)
     policy, step = run.policy, run.step
     blank = Step.from_counts([0] * step.n_arms, [0.0] * step.n_arms, rounds, step.n_features)

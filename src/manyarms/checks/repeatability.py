@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 
 from manyarms.checks.rules import CheckFailed, Rule, blame
-from manyarms.checks.state import GENERATORS, fingerprint, reachable
+from manyarms.checks.state import GENERATORS, reachable, snapshot
 from manyarms.core import Policy, Round, Runner
 from manyarms.core.loop import Run
 from manyarms.core.streams import Streams
@@ -19,7 +19,7 @@ from manyarms.engine import NotCompilable
 
 
 @attrs.frozen
-class Outcome:
+class Transcript:
     """What a watched run did."""
 
     trace: list[Round]
@@ -28,13 +28,13 @@ class Outcome:
     first_draws: dict[str, object] = attrs.field(eq=False)
 
 
-def play(run: Run, plugin: object, seed: int) -> Outcome:
+def play(run: Run, plugin: object, seed: int) -> Transcript:
     """Interpret a recorded run that holds `plugin`. Rejected rounds count, so it always ends."""
     lent = [Random(f"{seed} {stream}") for stream in range(4)]
     streams = Streams(*lent)
     run.start(streams)
     unused = {
-        name: (value, fingerprint(value))
+        name: (value, snapshot(value))
         for name, value in reachable(plugin).items()
         if isinstance(value, GENERATORS) and value not in lent
     }
@@ -43,10 +43,10 @@ def play(run: Run, plugin: object, seed: int) -> Outcome:
         if not run.ended:
             run.play(streams, 1)
         for name, (generator, start) in unused.items():
-            if name not in first_draws and fingerprint(generator) != start:
-                first_draws[name] = fingerprint(generator)
+            if name not in first_draws and snapshot(generator) != start:
+                first_draws[name] = snapshot(generator)
     run.finish(streams)
-    return Outcome(run.trace or [], run.recommended, first_draws)
+    return Transcript(run.trace or [], run.recommended, first_draws)
 
 
 @contextmanager
@@ -64,10 +64,10 @@ def global_generators_untouched(plugin: object) -> Iterator[None]:
                 raise _other_randomness(plugin, f"the global generator of {module}")
 
 
-def check_repeatable(plugin: object, played: Callable[[int], Outcome]) -> Outcome:
+def check_repeatable(plugin: object, played: Callable[[int], Transcript]) -> Transcript:
     """Hold `played(seed)`, a run on a copy of the plug-in, to the rules. Return that of seed 0."""
     name = type(plugin).__name__
-    before = {where: fingerprint(value) for where, value in reachable(plugin).items()}
+    before = {where: snapshot(value) for where, value in reachable(plugin).items()}
     first = played(0)
 
     def repeat() -> None:
@@ -79,7 +79,7 @@ def check_repeatable(plugin: object, played: Callable[[int], Outcome]) -> Outcom
         except Exception as error:
             symptom = f"only the first of two runs on one seed worked ({error})"
         for where, value in reachable(plugin).items():
-            if before.get(where) != fingerprint(value):
+            if before.get(where) != snapshot(value):
                 if isinstance(value, GENERATORS):
                     raise _other_randomness(plugin, where)
                 detail = f"{name} changes {where}, which outlives a run, and {symptom}"

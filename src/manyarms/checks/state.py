@@ -29,7 +29,7 @@ def reachable(plugin: object) -> dict[str, Any]:
     return found
 
 
-def fingerprint(value: Any) -> object:
+def snapshot(value: Any) -> object:
     """A record of a value from `reachable`, to compare with a later one."""
     if isinstance(value, Random) and not isinstance(value, SystemRandom):
         return value.getstate()

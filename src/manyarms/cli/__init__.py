@@ -3,13 +3,14 @@
 Commands import what is heavy when they run, so that `--help` and short runs start at once.
 """
 
+import gc
 import sys
 from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 
-from manyarms.cli import compare, errors, experiment, plugins, run
+from manyarms.cli import compare, errors, experiment, options, plugins, run
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None)
 app.command()(run.run)
@@ -47,6 +48,7 @@ def _manyarms(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command, and exit with its status."""
-    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    arguments = options.join_rates(list(sys.argv[1:] if arguments is None else arguments))
+    gc.set_threshold(50_000)  # importing and compiling make many objects, and little garbage
     with errors.reported():
         typer.main.get_command(app).main(arguments, prog_name="manyarms", obj=arguments)

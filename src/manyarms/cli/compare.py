@@ -34,6 +34,7 @@ def compare(
         list[str] | None,
         typer.Option(metavar="SPEC", help="A policy: see `manyarms list`. Repeat it for several."),
     ] = None,
+    epsilon: options.Epsilon = None,
     rounds: Annotated[int | None, options.count(f"Rounds in a run.  [default: {ROUNDS}]")] = None,
     replications: Annotated[
         int | None, options.count(f"Runs of each policy.  [default: {REPLICATIONS}]")
@@ -78,7 +79,7 @@ def compare(
     settings = {"rounds": rounds, "replications": replications, "seed": seed, "batch": batch}
     settings["delay"] = None if delay is None else options.read_delay(delay)
     given = {name: value for name, value in settings.items() if value is not None}
-    study = _study(file, rates, environment or [], policy or [], given)
+    study = _study(file, rates, environment or [], policy or [], epsilon, given)
 
     tables = [_target(text, TABLES, ".csv", folder=out) for text in csv or []]
     plots = []
@@ -107,12 +108,19 @@ def compare(
 
 
 def _study(
-    file: Path | None, rates: str | None, arms: list[str], players: list[str], given: dict[str, Any]
+    file: Path | None,
+    rates: str | None,
+    arms: list[str],
+    players: list[str],
+    epsilon: float | None,
+    given: dict[str, Any],
 ) -> "Study":
     from manyarms.experiments import Study, parse_environments, parse_policies
 
     if [file is not None, rates is not None, bool(arms)].count(True) != 1:
         raise ValueError("give one of: --rates (such as 0.3,0.5,0.4), --environment, a study file")
+    if epsilon is not None and (players or file):
+        raise ValueError("--epsilon is for the default policies: write epsilon-greedy:epsilon=...")
     if file is not None:
         if players:
             raise ValueError(f"{file} names the policies: add to it, and leave out --policy")
@@ -120,12 +128,12 @@ def _study(
     environments = (
         parse_environments(arms) if rates is None else [Bernoulli(options.read_rates(rates))]
     )
-    field = parse_policies(players) if players else _usual_field(environments)
+    field = parse_policies(players) if players else _usual_field(environments, epsilon)
     given = {"rounds": ROUNDS, "replications": REPLICATIONS} | given
     return Study(environments, field, **given)
 
 
-def _usual_field(environments: Any) -> dict[str, Policy]:
+def _usual_field(environments: Any, epsilon: float | None) -> dict[str, Policy]:
     """Greedy stands beside epsilon-greedy, so that the worth of exploring shows."""
     from manyarms.experiments.entries import enter
 
@@ -136,7 +144,8 @@ def _usual_field(environments: Any) -> dict[str, Policy]:
     field: list[Policy] = [policies.UCB1(), thompson]
     if all(world.n_features for world in worlds):
         field.append(policies.LinUCB())
-    simple = {"greedy": policies.EpsilonGreedy(0), "epsilon-greedy": policies.EpsilonGreedy(0.1)}
+    exploring = policies.EpsilonGreedy() if epsilon is None else policies.EpsilonGreedy(epsilon)
+    simple = {"greedy": policies.EpsilonGreedy(0), "epsilon-greedy": exploring}
     return simple | {type(policy).__name__: policy for policy in field}
 
 
@@ -166,8 +175,6 @@ def _write_report(path: Path, results: "Results", command: str, file: Path | Non
 
 
 def _print(results: "Results", as_json: bool) -> None:
-    from manyarms.report.tables import Table
-
     if as_json:
         output.print_json(results.to_dict())
         return
@@ -176,7 +183,6 @@ def _print(results: "Results", as_json: bool) -> None:
     for place, comparison in enumerate(results.values()):
         for line in [*[""] * bool(place or results.title), comparison.heading, ""]:
             output.print_text(line)
-        table = comparison.table()
-        output.print_table(Table(table.header, table.rows))
+        output.print_table(comparison.table())
         for line in ["", comparison.finding, *comparison.notes]:
             output.print_text(line)

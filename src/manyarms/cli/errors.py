@@ -2,17 +2,14 @@
 
 import linecache
 import re
-import site
 import sys
-import sysconfig
 import traceback
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
-import manyarms
 from manyarms.cli import output
+from manyarms.experiments.own_code import is_own_file
 
 _BAD_INPUT = (ValueError, TypeError, OSError, ImportError)
 _FRAME = re.compile(r'^ *File "([^<].*)", line (\d+)', re.MULTILINE)
@@ -48,11 +45,9 @@ def _say(message: str) -> None:
 
 def place_in_plugin(error: Exception) -> str:
     """The last line of the user's own code that the error passed through, if any."""
-    installed = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
-    libraries = [*installed, *manyarms.__path__]
     # Read from the text, because that is all that an error in a worker process brings back.
     for file, line in reversed(_FRAME.findall("".join(traceback.format_exception(error)))):
         source = linecache.getline(file, int(line)).strip()
-        if source and not any(map(Path(file).is_relative_to, libraries)):
+        if source and is_own_file(file):
             return f'\n  File "{file}", line {line}\n    {source}'
     return ""

@@ -1,21 +1,19 @@
 """Options that several commands share, and how their text is read."""
 
 import re
-from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from manyarms.cli import output
 from manyarms.core import Delay
+from manyarms.experiments.syntax import parse_value
 
 
-def _decimal(text: str, example: str) -> Decimal:
-    try:
-        value = Decimal(text)
-    except InvalidOperation:
-        value = Decimal("nan")
-    if not value.is_finite() or value.adjusted() > 100:
+def _number(text: str, example: str) -> float:
+    value: float = parse_value(text)
+    if type(value) not in (int, float) or not abs(value) < 1e100:
         raise typer.BadParameter(f"{text.strip()!r} is not a number such as {example}")
     return value
 
@@ -27,7 +25,7 @@ def read_count(text: str | int) -> int:
     (100000, 1000000)
     """
     grouped = re.fullmatch(r"\d{1,3}(,\d{3})+", str(text))
-    value = _decimal(str(text).replace(",", "") if grouped else str(text), "2000 or 1e6")
+    value = _number(str(text).replace(",", "") if grouped else str(text), "2000 or 1e6")
     if value != int(value):
         raise typer.BadParameter(f"{text} is not a whole number")
     return int(value)
@@ -39,9 +37,7 @@ def read_share(text: str | float) -> float:
     >>> read_share("0.3"), read_share("1.1%")
     (0.3, 0.011)
     """
-    text = str(text).strip()
-    value = _decimal(text.removesuffix("%"), "0.03 or 3%")
-    return float(value.scaleb(-2) if text.endswith("%") else value)
+    return float(_number(str(text), "0.03 or 3%"))
 
 
 def read_rates(text: str) -> list[float]:
@@ -56,6 +52,21 @@ def read_rates(text: str) -> list[float]:
         return [read_share(item) for item in items]
     except typer.BadParameter as error:
         raise ValueError(f"--rates: {error.message}") from None
+
+
+def join_rates(arguments: list[str]) -> list[str]:
+    """Put together rates that the shell has split.
+
+    >>> join_rates(["--rates", "0.3,", "0.5", ".4", "--seed", "1"])
+    ['--rates', '0.3, 0.5 .4', '--seed', '1']
+    """
+    joined: list[str] = []
+    for word in arguments:
+        if joined[-2:-1] == ["--rates"] and re.fullmatch(r"[\d.,%\]]+", word):
+            joined[-1] += f" {word}"
+        else:
+            joined.append(word)
+    return joined
 
 
 def read_seed(text: str | int) -> int | str:
@@ -79,6 +90,12 @@ Rates = Annotated[
     str | None,
     typer.Option(metavar="LIST", help="Each arm's chance of paying 1: 0.3,0.5,0.4 or 3%,5%."),
 ]
+Epsilon = Annotated[
+    float | None,
+    typer.Option(
+        parser=read_share, metavar="RATE", help="How often epsilon-greedy explores.  [default: 0.1]"
+    ),
+]
 Seed = Annotated[
     Any, typer.Option(parser=read_seed, metavar="N", help="The same seed gives the same result.")
 ]
@@ -90,7 +107,12 @@ Engine = Annotated[
     str, typer.Option(metavar="NAME", help="auto, python or compiled. It changes only the speed.")
 ]
 Workers = Annotated[int | None, count("Cores to use; by default, all. It changes only the speed.")]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, for programs.")]
+Json = Annotated[
+    bool,
+    typer.Option(
+        "--json", callback=output.reserve_for_json, help="Print one JSON object, for programs."
+    ),
+]
 Report = Annotated[
     Path | None, typer.Option(metavar="FILE.html", help="Write a self-contained web page.")
 ]

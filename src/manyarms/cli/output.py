@@ -9,22 +9,35 @@ import sys
 import textwrap
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import typer
 
+from manyarms.experiments.table import Table, printable
+
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from manyarms.report.tables import Table
-
 _PATIENCE = 0.5  # seconds of work before a progress bar is worth showing
+_diversion = ExitStack()
+
+
+def reserve_for_json(context: typer.Context, asked: bool) -> bool:
+    """Until `print_json`, send what plug-ins print, here or in a worker, to standard error."""
+    if asked:
+        context.with_resource(_diversion)
+        _diversion.callback(os.close, kept := os.dup(1))
+        _diversion.callback(os.dup2, kept, 1)
+        _diversion.enter_context(redirect_stdout(sys.stderr))
+        os.dup2(2, 1)
+    return asked
 
 
 def print_json(value: object) -> None:
     """Print one JSON document. A number that is not finite becomes `null`."""
+    _diversion.close()
     typer.echo(json.dumps(_plain(value), allow_nan=False))
 
 
@@ -40,8 +53,6 @@ def _plain(value: Any) -> Any:
 
 def print_text(text: str, indent: int = 0) -> None:
     """Print a paragraph, which may hold users' text, wrapped if this is a terminal."""
-    from manyarms.report.tables import printable
-
     wrapped = textwrap.fill(
         printable(text), _width() - indent, break_long_words=False, break_on_hyphens=False
     )
@@ -50,12 +61,10 @@ def print_text(text: str, indent: int = 0) -> None:
 
 def print_lines(text: str, err: bool = False) -> None:
     """Print lines, which may hold users' text, as they are broken."""
-    from manyarms.report.tables import printable
-
     typer.echo("\n".join(map(printable, text.split("\n"))), err=err)
 
 
-def print_table(table: "Table") -> None:
+def print_table(table: Table) -> None:
     typer.echo(table.text(_width()))
 
 

@@ -18,14 +18,7 @@ def run(
     environment: Annotated[
         str | None, typer.Option(metavar="SPEC", help="Other arms, in place of --rates.")
     ] = None,
-    epsilon: Annotated[
-        float | None,
-        typer.Option(
-            parser=options.read_share,
-            metavar="RATE",
-            help="How often epsilon-greedy explores.  [default: 0.1]",
-        ),
-    ] = None,
+    epsilon: options.Epsilon = None,
     policy: Annotated[
         str | None, typer.Option(metavar="SPEC", help="Another policy: see `manyarms list`.")
     ] = None,

@@ -5,24 +5,48 @@
 that the command line and study files share.
 """
 
-from manyarms.experiments.comparison import Comparison
-from manyarms.experiments.design import Design
-from manyarms.experiments.entries import Grid, describe, grid
-from manyarms.experiments.names import catalogue
-from manyarms.experiments.outcome import Curve, Outcome
-from manyarms.experiments.results import Results, load
-from manyarms.experiments.specs import (
-    parse_delay,
-    parse_environment,
-    parse_environments,
-    parse_policies,
-    parse_policy,
-)
-from manyarms.experiments.statistics import Estimate
-from manyarms.experiments.study import Study, compare
-from manyarms.experiments.sweep import Sweep
-from manyarms.experiments.syntax import parse_value
-from manyarms.experiments.table import Table
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from manyarms.experiments.comparison import Comparison
+    from manyarms.experiments.design import Design
+    from manyarms.experiments.entries import Grid, describe, grid
+    from manyarms.experiments.names import catalogue
+    from manyarms.experiments.outcome import Curve, Outcome
+    from manyarms.experiments.results import Results, load
+    from manyarms.experiments.specs import (
+        parse_delay,
+        parse_environment,
+        parse_environments,
+        parse_policies,
+        parse_policy,
+    )
+    from manyarms.experiments.statistics import Estimate
+    from manyarms.experiments.study import Study, compare
+    from manyarms.experiments.sweep import Sweep
+    from manyarms.experiments.table import Table
+
+# Imported on first use, so that reading a spec or printing a table does not load NumPy.
+_HOMES = {
+    "comparison": ["Comparison"],
+    "design": ["Design"],
+    "entries": ["Grid", "describe", "grid"],
+    "names": ["catalogue"],
+    "outcome": ["Curve", "Outcome"],
+    "results": ["Results", "load"],
+    "specs": [
+        "parse_delay",
+        "parse_environment",
+        "parse_environments",
+        "parse_policies",
+        "parse_policy",
+    ],
+    "statistics": ["Estimate"],
+    "study": ["Study", "compare"],
+    "sweep": ["Sweep"],
+    "table": ["Table"],
+}
 
 __all__ = [
     "Comparison",
@@ -45,5 +69,15 @@ __all__ = [
     "parse_environments",
     "parse_policies",
     "parse_policy",
-    "parse_value",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -141,7 +141,8 @@ class Comparison(Mapping[str, Outcome], Exportable):
                 cells = [plus_minus(found, measure in _PERCENT) for found in estimates]
                 columns.append([MEASURES[measure].capitalize(), *cells])
         if len(self) > 1:
-            behind = [with_range(self.differences[label]) for label in self.ranking[1:]]
+            percent = self.measure in _PERCENT
+            behind = [with_range(self.differences[label], percent) for label in self.ranking[1:]]
             columns.insert(2, ["Behind the best", "best", *behind])
         header, *rows = map(list, zip(*columns, strict=True))
         return Table(header, rows)

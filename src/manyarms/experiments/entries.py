@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Mapping, Set
 from typing import Any
 
 import attrs
-import numpy as np
 
 from manyarms.core.runner import instance_of
 
@@ -62,12 +61,11 @@ def describe(value: Any) -> str:
     >>> describe(EpsilonGreedy(0.05)), describe(EpsilonGreedy())
     ('EpsilonGreedy(epsilon=0.05)', 'EpsilonGreedy')
     """
-    if isinstance(value, np.ndarray | list | tuple) and getattr(value, "shape", None) != ():
+    value = _scalar(value)
+    if isinstance(value, list | tuple) or _is_numpy(value):
         if len(value) > _SHOWN:
             return f"[{len(value):,} values]"
         return f"[{', '.join(map(describe, value))}]"
-    if isinstance(value, np.ndarray | np.generic):
-        return describe(value.item())
     if isinstance(value, float):
         return f"{value:.12g}"
     if value is None or isinstance(value, int | str):
@@ -150,9 +148,17 @@ def _extend(label: str, point: dict[str, Any]) -> str:
 
 
 def _plain(value: Any) -> Any:
-    value = value.item() if isinstance(value, np.generic) else value
+    value = _scalar(value)
     finite = isinstance(value, float) and math.isfinite(value)
     return value if finite or isinstance(value, int | str) else describe(value)
+
+
+def _is_numpy(value: Any) -> bool:
+    return hasattr(type(value), "__array_interface__")
+
+
+def _scalar(value: Any) -> Any:
+    return value.item() if _is_numpy(value) and value.shape == () else value
 
 
 def _check_label(label: object) -> str:

@@ -16,7 +16,7 @@ from manyarms import environments, policies
 from manyarms.core import Policy
 
 
-def match(typed: str, valid: Iterable[str], what: str) -> str:
+def match(typed: str, valid: Iterable[str], what: str, hint: str = "") -> str:
     """The valid name that was typed, whatever its case, hyphens and underscores.
 
     >>> match("Epsilon_Greedy", ["epsilon-greedy", "ucb1"], "policy")
@@ -29,10 +29,12 @@ def match(typed: str, valid: Iterable[str], what: str) -> str:
     squashed = {squash(name): name for name in names}
     if typed in names or squash(typed) in squashed:
         return typed if typed in names else squashed[squash(typed)]
-    if near := difflib.get_close_matches(squash(typed), squashed, n=1):
-        raise ValueError(f"unknown {what} {typed!r}: did you mean {squashed[near[0]]!r}?")
-    options = f"choose from {', '.join(names)}" if names else "there are none"
-    raise ValueError(f"unknown {what} {typed!r}: {options}")
+    longer = [name for name in squashed if name[:-1] == squash(typed)]  # ucb1 before ucbv
+    if near := longer or difflib.get_close_matches(squash(typed), squashed, n=1):
+        advice = f"did you mean {squashed[near[0]]!r}?"
+    else:
+        advice = f"choose from {', '.join(names)}" if names else "there are none"
+    raise ValueError(f"unknown {what} {typed!r}: {advice}{hint and f' ({hint})'}")
 
 
 def squash(name: str) -> str:

@@ -22,6 +22,7 @@ Spec = str | Mapping[str, Any]
 _HERE = Path()
 _DELAYS: dict[str, type] = {"geometric": GeometricDelay, "uniform": UniformDelay}
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+_NUMBER_TYPE = r"(<class ')?(int|float)('>)?"
 _ARGUMENTS = r"\s*(?::(?P<after>.*)|\((?P<inside>.*)\))?"
 _FILE = rf"(?P<source>(?:[^=]*[/\\])?[^=(]+?\.py)(?::(?P<name>[^\W\d][\w-]*))?{_ARGUMENTS}"
 _MODULE = rf"(?P<source>[\w.]+):(?P<name>[^\W\d]\w*){_ARGUMENTS}"
@@ -98,7 +99,8 @@ def _build(spec: Spec, base: type, folder: Path) -> tuple[Any, Any]:
     table: dict[str, Any] = dict(spec) if isinstance(spec, Mapping) else {"name": spec}
     if not isinstance(text := table.pop("name", None), str):
         raise ValueError(f"expected a name, or a table with the key 'name', not {spec!r}")
-    cls, typed = _locate(text.strip(), base, folder)
+    greedy = base is Policy and squash(text) == "greedy"  # as `manyarms compare` labels it
+    cls, typed = _locate("epsilon-greedy:0" if greedy else text.strip(), base, folder)
     axes = table.pop("grid", {})
     if not isinstance(axes, Mapping):
         raise TypeError(f"grid must be a table of lists, one for each parameter, not {axes!r}")
@@ -132,7 +134,10 @@ def _locate(text: str, base: type, folder: Path) -> tuple[type, list[tuple[str |
     elif parts := re.fullmatch(_BUILT_IN, text):
         by_class = {cls.__name__: name for name, cls in known.items()}
         what = "delay" if base is object else base.__name__.lower()
-        cls = known[match(by_class.get(parts["name"], parts["name"]), known, what)]
+        if "," in parts["name"]:
+            raise ValueError(f"give one {what} at a time, with a colon before parameters: {text!r}")
+        own = "your own class is written my_file.py:ClassName"
+        cls = known[match(by_class.get(parts["name"], parts["name"]), known, what, own)]
     else:
         raise ValueError(f"write name:key=value,... or name(key=value, ...), not {text!r}")
     return cls, parse_arguments(parts["after"] or parts["inside"] or "")
@@ -161,6 +166,9 @@ def _construct(cls: type, folder: Path, /, **arguments: Any) -> Any:
         # attrs shows a converter's annotation in the signature, so ask the fields first.
         fields = [inspect.get_annotations(owner).get(name) for owner in cls.__mro__]
         kind, value = str(next(filter(None, fields), parameter.annotation)), arguments[name]
+        if isinstance(value, list) and re.fullmatch(_NUMBER_TYPE, kind):
+            swept = "|".join(map(str, value))
+            raise TypeError(f"{name} must be a number, not {value}; a grid is '{name}={swept}'")
         if isinstance(value, str) and "ndarray" in kind.lower():
             tables[name] = value
         else:

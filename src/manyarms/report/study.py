@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+import attrs
+
 from manyarms.core.plugins import provides
 from manyarms.environments.bounds import lai_robbins
 from manyarms.experiments import Comparison, Results, Study
@@ -10,7 +12,6 @@ from manyarms.experiments.outcome import MEASURES
 from manyarms.report import plots
 from manyarms.report.page import Chart, Page, Section
 from manyarms.report.style import render
-from manyarms.report.tables import Table
 
 KINDS = ("regret", "reward", "optimal", "traffic", "spread", "sweep")
 MAX_ENVIRONMENTS = 24  # that are plotted
@@ -85,7 +86,7 @@ def study_page(results: Results, reproduce: Sequence[str] = ()) -> Page:
             Section(
                 heading=comparison.environment.label * several,
                 paragraphs=paragraphs,
-                tables=[Table(table.header, table.rows, " ".join(comparison.notes))],
+                tables=[attrs.evolve(table, note=" ".join(comparison.notes))],
                 charts=plotted * drawn,
             )
         )
