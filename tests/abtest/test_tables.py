@@ -160,6 +160,7 @@ def test_running_totals_are_never_added_up_unasked(read):
         (CLEAN.replace("1190", "119.000"), "data row 2 .* '119.000' visitors"),
         (CLEAN + "short form\n", "data row 3 .* nothing under 'visitors'"),
         ("arm,users,Conversion rate\nA,900,3%\nB,900,4%\n", "the number of conversions"),
+        (CLEAN.replace("1190", "NaN"), "'NaN' visitors, which is not a whole number"),
         (CLEAN.replace("55", "-1"), "data row 2 .* has '-1' conversions"),
         (CLEAN.replace("55", "4.6%"), "data row 2 .* not a whole number"),
         (CLEAN.replace("55", ""), "data row 2 .* nothing under 'conversions'"),

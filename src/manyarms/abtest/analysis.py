@@ -155,13 +155,14 @@ def _tomorrow(
             "changes. To move traffic to the leader, give the counts by day; or add --policy "
             "thompson (in Python, policy=) and keep them by day from now on."
         )
-    policy = Thompson() if policy is None else policy
+    aside = " If you follow it, keep the counts by day: totals alone could mislead." * totals_alone
+    if policy is None:
+        policy, aside = Thompson(), " --policy top-two-thompson earns less, and proves sooner."
     adjusted = visitors * evidence.adjusted_rates(visitors, conversions)
     step = Step.from_counts(visitors.tolist(), adjusted.tolist())
-    caution = " If you follow it, keep the counts by day: totals alone could mislead."
     return guards.split(made_ready(policy, step), step), (
         f"Tomorrow's split, if the test goes on, is from {describe(policy)}, with at least "
-        f"{100 * guards.floor:.3g}% for each variant.{caution * totals_alone}"
+        f"{100 * guards.floor:.3g}% for each variant.{aside}"
     )
 
 

@@ -121,10 +121,10 @@ def parse(
         rules += _subtotals(source, [layout.arm, *positions])
         for i, place in enumerate(positions):
             fields[f"v{i}"] = cells.count(source, place)
-            holds = f"v{i} >= 0 AND v{i} = floor(v{i})"
+            holds = f"isfinite(v{i}) AND v{i} >= 0 AND v{i} = floor(v{i})"
             what = ("visitors", "conversions")[i]
-            rules.append(Rule(place, f"coalesce(v{i}, 0) <= 1e12", f"{{}} {what}, over 10^12"))
             rules.append(Rule(place, holds, f"{{}} {what}, which is not a whole number like 12000"))
+            rules.append(Rule(place, f"v{i} <= 1e12", f"{{}} {what}, which is over 10^12"))
         if layout.tallied:
             fields["v1"] = f"({fields['v0']}) * ({fields['v1']})"
         rules.append(Rule(positions[1], "v1 <= v0", "more conversions than visitors"))
