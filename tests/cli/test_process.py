@@ -73,6 +73,15 @@ def test_what_a_plug_in_prints_stays_out_of_the_json(command):
     assert ran.stderr.startswith("loaded\nstarted")
 
 
+def test_a_table_prints_where_the_encoding_lacks_its_characters():
+    arguments = "compare --rates 0.3 --rounds 5 --replications 2 --policy ucb1:label=ε"
+    legacy = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    ran = subprocess.run([*COMMAND, *arguments.split()], capture_output=True, env=legacy)
+    assert ran.returncode == 0
+    assert rb"\u03b5 " in ran.stdout
+    assert b"------" in ran.stdout
+
+
 @posix
 def test_a_closed_pipe_is_quiet_and_costs_no_file():
     reader, writer = os.pipe()

@@ -1,10 +1,13 @@
 import base64
 from html.parser import HTMLParser
 
+import pytest
+
 from manyarms.environments import Bernoulli
 from manyarms.experiments import Study, Table
 from manyarms.policies import EpsilonGreedy
 from manyarms.report.page import Chart, Page, Section
+from manyarms.report.plots import plot_regret, plot_sweep, plot_traffic
 from manyarms.report.study import study_page
 
 
@@ -64,3 +67,14 @@ def test_the_finding_of_several_environments_counts_them():
     assert study_page(results).finding == (
         "learner is best, or too close to the best to call, in 2 of the 2 environments."
     )
+
+
+def test_results_and_a_comparison_are_told_apart():
+    results = Study({"easy": Bernoulli([0.1, 0.9])}, [EpsilonGreedy()], 5, 2).run(workers=1)
+    for plot in plot_regret, plot_sweep, plot_traffic:
+        with pytest.raises(TypeError, match=r"results\['easy'\]"):
+            plot(results)
+    with pytest.raises(TypeError, match="Study"):
+        study_page(results["easy"])
+    with pytest.raises(KeyError, match="easy"):
+        results["EpsilonGreedy"]

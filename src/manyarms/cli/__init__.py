@@ -4,6 +4,7 @@ Commands import what is heavy when they run, so that `--help` and short runs sta
 """
 
 import gc
+import io
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -50,5 +51,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command, and exit with its status."""
     arguments = options.join_rates(list(sys.argv[1:] if arguments is None else arguments))
     gc.set_threshold(50_000)  # importing and compiling make many objects, and little garbage
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a label such as ε must not cost the results
+        sys.stdout.reconfigure(errors="backslashreplace")
     with errors.reported():
         typer.main.get_command(app).main(arguments, prog_name="manyarms", obj=arguments)

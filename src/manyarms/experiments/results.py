@@ -48,6 +48,8 @@ class Results(Mapping[str, Comparison], Exportable):
         return cls(title, versions, {one.environment.label: one for one in comparisons})
 
     def __getitem__(self, label: str) -> Comparison:
+        if label not in self._comparisons:
+            raise KeyError(f"{label!r} is not among the environments {list(self)}")
         return self._comparisons[label]
 
     def __iter__(self) -> Iterator[str]:

@@ -17,7 +17,9 @@ def read_study(path: Path, overrides: dict[str, Any]) -> dict[str, Any]:
     try:
         study = _keyed(tomllib.loads(path.read_text(encoding="utf-8-sig")))
         if missing := [key for key in _REQUIRED if key not in study | overrides]:
-            raise ValueError(f"a study needs {' and '.join(missing)}")
+            raise ValueError(
+                f"a study needs {' and '.join(missing)} (settings go above the tables)"
+            )
         for key, parse in ("environments", parse_environments), ("policies", parse_policies):
             if key in study:
                 specs = study[key] if isinstance(study[key], list) else [study[key]]

@@ -1,6 +1,5 @@
 """Results as text: rounded to the digits that mean something, and laid out in columns."""
 
-import io
 import math
 import re
 import sys
@@ -94,9 +93,18 @@ def _lay_out(columns: list[_Column], width: int) -> str:
             grid.add_column(Text(each.heading), justify="right", width=least)
     for row in zip(*(each.cells for each in columns), strict=True):
         grid.add_row(*map(Text, row))
-    out, width = io.StringIO(), max(width, _span(each.least for each in columns))
-    Console(file=out, width=width, color_system=None, force_jupyter=False).print(grid, crop=False)
-    return "\n".join(line.rstrip() for line in out.getvalue().splitlines())
+    width = max(width, _span(each.least for each in columns))
+    # It draws rules that standard output can encode.
+    console = Console(
+        width=width,
+        color_system=None,
+        force_terminal=False,
+        force_jupyter=False,
+        legacy_windows=False,
+    )
+    with console.capture() as captured:
+        console.print(grid, crop=False)
+    return "\n".join(line.rstrip() for line in captured.get().splitlines())
 
 
 def printable(text: str) -> str:

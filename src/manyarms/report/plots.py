@@ -12,7 +12,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from manyarms.core.validation import one_of
 from manyarms.environments.bounds import lai_robbins
-from manyarms.experiments import Comparison, Sweep, describe
+from manyarms.experiments import Comparison, Results, Sweep, describe
 from manyarms.experiments.outcome import MEASURES
 from manyarms.report.run import known_means
 from manyarms.report.style import COLOURS, GREY, STYLES, legend, line_styles, literal, styled
@@ -72,6 +72,7 @@ def plot_traffic(
     comparison: Comparison, ax: Axes | None = None, *, policy: str | None = None
 ) -> Axes:
     """How one policy, by default the best, shares its pulls among the arms over time."""
+    _check(comparison)
     outcome = comparison[comparison.best if policy is None else policy]
     ax = _over_rounds(comparison, ax, "Share of pulls")
     # Chosen from all policies' pulls, so that an arm has one colour in all their plots.
@@ -134,6 +135,7 @@ def plot_sweep(comparison: Comparison, ax: Axes | None = None, *, grid: str | No
 
     Values are spaced evenly, so a grid that doubles reads as a logarithmic scale.
     """
+    _check(comparison)
     sweeps = {sweep.name: sweep for sweep in comparison.sweeps}
     if not sweeps:
         raise ValueError("a sweep plot needs a grid among the policies")
@@ -224,6 +226,7 @@ def leading(comparison: Comparison, count: int) -> list[str]:
 
 
 def _styles(comparison: Comparison, policies: Sequence[str] | None) -> dict[str, dict[str, Any]]:
+    _check(comparison)
     if policies is None:
         policies = leading(comparison, MAX_POLICIES)
     elif isinstance(policies, str) or not policies:
@@ -231,6 +234,11 @@ def _styles(comparison: Comparison, policies: Sequence[str] | None) -> dict[str,
     shown = [one_of(*comparison)("a policy", label) for label in policies]
     styles = line_styles(comparison if len(comparison) <= STYLES else shown)
     return {label: styles[label] for label in shown}
+
+
+def _check(comparison: object) -> None:
+    if isinstance(comparison, Results):
+        raise TypeError(f"a plot shows one environment: pass results[{next(iter(comparison))!r}]")
 
 
 def _omitted(comparison: Comparison, policies: Sequence[str] | None) -> str:

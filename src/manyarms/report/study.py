@@ -74,6 +74,8 @@ def plot_file(results: Results, kind: str, file_format: str) -> bytes:
 
 def study_page(results: Results, reproduce: Sequence[str] = ()) -> Page:
     """The report of a study. `reproduce` is the command or code that ran it."""
+    if isinstance(results, Comparison):
+        raise TypeError("a page needs the results of Study(...).run(), not those of compare")
     sections = []
     several = len(results) > 1
     for place, comparison in enumerate(results.values()):
