@@ -4,7 +4,6 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from copy import deepcopy
 from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
 from manyarms.engine.errors import NotCompilable
@@ -88,13 +87,13 @@ def execute(
             if machine is None:
                 continue
             # Where memory blurs NumPy's scalars with Python's, only the start can be returned to.
-            start = None if machine.program.exact else deepcopy(job)
+            go_back = None if machine.program.exact else machine.bookmark()
             reason = machine.run(interpreter.report)
             if reason is None:
                 return job, "compiled"
             budget = machine.tried
-            if start is not None and machine.saved:
-                interpreter.job, budget = start, budget + machine.saved
+            if go_back and machine.saved:
+                interpreter.job, budget = go_back(), budget + machine.saved
             else:
                 interpreter.completed += machine.saved
             if engine == "compiled":  # an error in the job itself comes first

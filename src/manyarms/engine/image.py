@@ -47,6 +47,7 @@ class Image:
         self.originals: dict[int, tuple[Any, Shape]] = {}  # by word
         self._blocks: dict[int, int] = {}  # by id
         self._arrays: list[tuple[Any, Shape]] = []
+        self._views: list[tuple[Any, Shape]] = []  # only these can overlap another array
         self._borrowed: list[Any] = []
         self._top = 0
         self._take(layout.ROOTS + len(program.roots))
@@ -119,11 +120,13 @@ class Image:
         numpy = sys.modules["numpy"]
         overlaps = any(
             (shape.written or its.written) and numpy.may_share_memory(value, other)
-            for other, its in (self._arrays if value.base is not None else ())
+            for other, its in (self._views if value.base is None else self._arrays)
         )
         if overlaps or (shape.written and not value.flags.writeable):
             raise Misfit
         self._arrays.append((value, shape))
+        if value.base is not None:
+            self._views.append((value, shape))
         items = numpy.ascontiguousarray(value, "f8" if shape.items.form.is_float else "i8")
         word = self._take(layout.LENGTH + value.ndim)
         if shape.written:

@@ -58,6 +58,18 @@ def kind_of(value: Any) -> Kinds:
     return next((frozenset({k}) for k in NUMPY if cls is getattr(numpy, k, None)), NOTHING)
 
 
+def class_of(kind: str) -> Any:
+    plain = {
+        "none": type(None),
+        "true": bool,
+        "false": bool,
+        "int": int,
+        "float": float,
+        "str": str,
+    }
+    return plain.get(kind) or getattr(sys.modules["numpy"], kind)
+
+
 def item_kind(dtype: Any) -> Kinds:
     """The kind of an array's items; NOTHING for a dtype that is not compiled."""
     return {"bool": NP_BOOL, "int64": NP_INT, "float64": NP_FLOAT}.get(str(dtype), NOTHING)

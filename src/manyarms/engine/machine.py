@@ -4,10 +4,12 @@ import ctypes
 import threading
 import time
 from collections.abc import Callable
+from copy import deepcopy
+from random import Random
 from typing import Any
 
 from manyarms.engine import kernels, layout
-from manyarms.engine.image import Arena, Image, box
+from manyarms.engine.image import Arena, Image, Misfit, box
 from manyarms.engine.kinds import kind_of
 from manyarms.engine.readback import Readback, unbox
 from manyarms.engine.translator import Program
@@ -47,6 +49,19 @@ class Machine:
         self._kernel = kernels.kernel(self.program.source)
         self._refill = _address(kernels.kernel(None))
 
+    def bookmark(self) -> Callable[[], Any]:
+        """A way back to the job as it is now: a copy that keeps the caller's own generators."""
+        loaded = (value for value, _ in self._image.originals.values())
+        states = {value: value.getstate() for value in loaded if type(value) is Random}
+        copy = deepcopy(self._job, {id(rng): rng for rng in states})
+
+        def go_back() -> Any:
+            for rng, state in states.items():
+                rng.setstate(state)
+            return copy
+
+        return go_back
+
     def run(self, progress: Callable[[int], None]) -> str | None:
         """Finish the job and return None, or return the reason why the interpreter must go on.
 
@@ -58,6 +73,8 @@ class Machine:
         def work() -> None:
             try:
                 self._outcome.append(self._slices())
+            except (Misfit, OverflowError):  # on loading a job that has just been saved
+                self._outcome.append("a value outgrew its compiled form")
             except BaseException as error:
                 self._outcome.append(error)
             finished.set()
@@ -99,10 +116,8 @@ class Machine:
         budget, most, closing_in = _FIRST_BUDGET, _MAX_BUDGET, False
         while True:
             arena, used, began = self._arena, self._arena.used, time.perf_counter()
-            arena.ints[layout.CALLBACK], arena.ints[layout.REFILL] = (
-                _address(callback),
-                self._refill,
-            )
+            arena.ints[layout.CALLBACK] = _address(callback)
+            arena.ints[layout.REFILL] = self._refill
             self._kernel(arena.base, 0, arena.base, budget)
             if self._stopped:
                 return None

@@ -11,7 +11,7 @@ from manyarms.engine.image import Image
 from manyarms.engine.kinds import Form
 from manyarms.engine.layout import WORD
 from manyarms.engine.seeding import reseed
-from manyarms.engine.shapes import ARRAY, Cell, Shape
+from manyarms.engine.shapes import ARRAY, RANGE_FIELDS, Cell, Shape
 
 
 def unbox(boxed: float, strings: list[str]) -> Any:
@@ -58,6 +58,8 @@ class Readback:
             value = self._array(word, shape).astype(next(iter(shape.items.kinds)))
         elif shape.is_sequence:
             value = shape.cls(self._items(word, shape))
+        elif shape.cls is range:
+            value = range(*[self._arena.ints[word + shape.slot(name)] for name in RANGE_FIELDS])
         else:
             origin = self._arena.ints[word + layout.ORIGIN]
             value = self._copy(origin, shape) if origin else object.__new__(shape.cls)

@@ -15,6 +15,7 @@ from manyarms.engine.kinds import NONE, NOTHING, Form, Kinds, form_of, is_array,
 
 MISSING: Any = object()
 ARRAY = "array"
+RANGE_FIELDS = ("start", "stop", "step")
 _HEAP_TYPE = 1 << 9  # set on classes that were written in Python
 
 
@@ -65,6 +66,12 @@ class Shape:
     def name(self) -> str:
         return str(getattr(self.cls, "__name__", self.cls or "function"))
 
+    @property
+    def description(self) -> str:
+        if self.cls == ARRAY:
+            return f"a {self.ndim}-D array of {min(self.items.kinds)}"
+        return f"{self.function.__name__}()" if self.function else f"a {self.name}"
+
     def slot(self, name: str) -> int:
         """The word that holds a field. The next word says whether an optional field is set."""
         return self.size - 2 * (len(self.fields) - list(self.fields).index(name))
@@ -111,7 +118,7 @@ def field_value(instance: Any, name: str) -> Any:
 def is_plain(cls: type) -> bool:
     """Whether instances are nothing more than their attributes."""
     hooks = {"__getattr__", "__getattribute__", "__del__", "__new__", "__deepcopy__", "__reduce__"}
-    return cls is Random or all(
+    return cls in (Random, range) or all(
         base.__flags__ & _HEAP_TYPE and hooks.isdisjoint(vars(base)) for base in cls.__mro__[:-1]
     )
 
@@ -142,7 +149,9 @@ class Facts:
 
     def absorb(self, cell: Cell, kinds: Kinds, shape: Shape | None) -> None:
         if (shape or cell.target) and not cell.kinds | kinds <= NONE:
-            raise Unsupported("one place that holds both numbers and other objects")
+            raise Unsupported(
+                "a variable, field, list or tuple that mixes numbers with other objects"
+            )
         if shape and cell.target:
             self.merge(cell.target.root, shape.root)
         elif shape:
@@ -164,7 +173,8 @@ class Facts:
         if not (
             kept.is_sequence and (kept.cls, kept.ndim) == (other.cls, other.ndim) and same_items
         ):
-            raise Unsupported(f"one place that holds both a {kept.name} and another {other.name}")
+            both = f"{kept.description} and {other.description}"
+            raise Unsupported(f"a variable, field or list that holds both {both}")
         self.absorb(kept.items, other.items.kinds, other.items.shape)
         kept.written, kept.resized = kept.written or other.written, kept.resized or other.resized
         other.merged = kept
@@ -180,6 +190,7 @@ class Facts:
     def field(self, shape: Shape, name: str) -> Cell:
         if name not in shape.fields:
             shape.fields[name] = Cell()
+            shape.inherited.discard(name)  # the class's value is now only the field's default
             self.changed = True
             for instance in list(shape.instances):
                 self._observe_field(shape.fields[name], instance, name)

@@ -12,17 +12,18 @@ from functools import cache
 from random import Random
 from typing import Any
 
-from manyarms.engine.library import arrays, basics, builtins
+from manyarms.engine.library import arrays, basics, builtins, lists
 from manyarms.engine.shapes import ARRAY
 
 _LIST_METHODS = ("append", "extend", "insert", "pop", "remove", "clear", "reverse", "sort")
 _ARRAY_METHODS = ("argmax", "argmin", "sum", "mean", "max", "min", "any", "all")
 
 METHODS: dict[tuple[Any, str], Any] = {
-    **{(list, name): getattr(builtins, name) for name in _LIST_METHODS},
-    **{(cls, "index"): builtins.index for cls in (list, tuple)},
-    **{(cls, "count"): builtins.count for cls in (list, tuple)},
-    (list, "copy"): builtins.copy,
+    **{(list, name): getattr(lists, name) for name in _LIST_METHODS},
+    **{(cls, "index"): lists.index for cls in (list, tuple)},
+    **{(cls, "count"): lists.count for cls in (list, tuple)},
+    **{(cls, "__getitem__"): lambda items, at: items[at] for cls in (list, tuple, ARRAY)},
+    (list, "copy"): lists.copy,
     **{(ARRAY, name): arrays.FUNCTIONS[name] for name in _ARRAY_METHODS},
     (ARRAY, "copy"): arrays.array,
     (ARRAY, "astype"): arrays.array,
@@ -34,6 +35,11 @@ METHODS: dict[tuple[Any, str], Any] = {
     (Random, "random"): basics.random,
     (Random, "getrandbits"): basics.getrandbits,
 }
+
+
+def owns(function: Any) -> bool:
+    """Whether a function is part of the engine, and so no user's."""
+    return str(function.__module__).startswith("manyarms.engine.")
 
 
 def stand_in(function: Any) -> Any:
@@ -48,6 +54,7 @@ def _functions(numpy: Any) -> dict[Any, Any]:
         all: builtins.every,
         any: builtins.some,
         divmod: lambda a, b: (a // b, a % b),
+        map: lambda function, items: (function(item) for item in items),
         max: builtins.extreme(">"),
         min: builtins.extreme("<"),
         next: builtins.first,
@@ -58,13 +65,17 @@ def _functions(numpy: Any) -> dict[Any, Any]:
         bisect.bisect_right: builtins.bisection(right=True),
         itertools.accumulate: builtins.accumulate,
         itertools.repeat: lambda item, times: (item for _ in range(times)),
-        math.fabs: lambda value: abs(value + 0.0),
+        math.fabs: lambda value: float(abs(value + 0.0)),
         math.fsum: builtins.exact_total,
         math.isfinite: lambda value: bool(abs(value + 0.0) < math.inf),
         math.isinf: lambda value: bool(abs(value + 0.0) == math.inf),
         math.isnan: lambda value: bool(value + 0.0 != value + 0.0),
         math.isclose: builtins.isclose,
         math.prod: builtins.product,
+        operator.ge: lambda a, b: a >= b,
+        operator.gt: lambda a, b: a > b,
+        operator.le: lambda a, b: a <= b,
+        operator.lt: lambda a, b: a < b,
         operator.itemgetter: lambda position: lambda items: items[position],
         **{getattr(numpy, name): code for name, code in arrays.FUNCTIONS.items() if numpy},
     }

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from manyarms.engine.library import builtins
+from manyarms.engine.library import builtins, lists
 from manyarms.engine.library.basics import (
     as_numpy,
     blank,
@@ -78,7 +78,7 @@ def update(target: Any, result: Any) -> None:
 def cut(values: Any, start: Any, stop: Any, step: Any) -> Any:
     if step is not None:
         refuse("a slice of an array with a step")
-    picked = builtins.span(len(values), start, stop, None)
+    picked = lists.span(len(values), start, stop, None)
     return window(values, picked[0] if len(picked) else 0, len(picked))
 
 
@@ -91,7 +91,7 @@ def _shape(values: Any) -> Any:
 
 
 def array(values: Any, dtype: Any = None) -> Any:
-    assert has(values, "array") or len(values)  # an empty list would make an array of floats
+    assert has(values, "array") or len(values), "an array was made from an empty list"
     made = blank(_shape(values), dtype_of(values) if dtype is None else dtype)
     _fill(made, values)
     return made
@@ -116,7 +116,8 @@ def tolist(values: Any) -> Any:
 
 def _position_of(beats: str) -> Any:
     def position(values: Any) -> Any:
-        items = _rows(values)
+        # A list needs no dtype here, so it may hold integers now and floats later.
+        items = values if has(values, "list") and not has(values, "matrix") else _rows(values)
         best, top = 0, items[0]
         for at, item in enumerate(items):
             if item != item:
@@ -137,7 +138,7 @@ def total(values: Any) -> Any:
     if dtype_of(items) is not float:
         return as_numpy(builtins.total(int(item) for item in items))
     size, result = len(items), 0.0
-    assert size <= 128
+    assert size <= 128, "NumPy added more than 128 floats"
     whole = size - size % 8
     if whole:
         lanes = [float(item) for item in items[:8]]
@@ -178,7 +179,7 @@ def nonzero(values: Any) -> Any:
 
 def _pick(beats: str) -> Any:
     def pick(x: Any, y: Any) -> Any:
-        assert x == x and y == y
+        assert x == x and y == y, "NumPy compared a NaN"
         cast = dtype_of(_one(x) * _one(y))
         return cast(x) if operate(beats, x, y) else cast(y)
 
@@ -188,10 +189,9 @@ def _pick(beats: str) -> Any:
 maximum, minimum = _pick(">"), _pick("<")
 
 
-def _sqrt(x: Any) -> float:
-    if dtype_of(x) is bool:
-        refuse("the root of a boolean")
-    return math.sqrt(x)
+def _sqrt(x: Any) -> Any:
+    assert not has(x, "bool"), "NumPy took the root of a boolean"
+    return as_numpy(math.sqrt(x))
 
 
 FUNCTIONS: dict[str, Any] = {
@@ -220,5 +220,5 @@ FUNCTIONS: dict[str, Any] = {
     "minimum": minimum,
     "clip": lambda values, low, high: minimum(maximum(values, low), high),
     "abs": lambda values: _map(abs, values),
-    "sqrt": lambda values: _map(_sqrt, values),
+    "sqrt": lambda values: _sqrt(values) if has(values, "number") else _map(_sqrt, values),
 }

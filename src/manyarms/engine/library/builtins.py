@@ -1,10 +1,10 @@
-"""Built-in functions, and the methods and operators of lists and tuples."""
+"""Built-in functions, and a few from `math`, `bisect` and `itertools`."""
 
 import math
 import sys
 from typing import Any
 
-from manyarms.engine.library.basics import has, operate, rarely, refuse, resize
+from manyarms.engine.library.basics import has, operate, rarely, resize
 
 _COMPENSATES_FLOATS = sys.version_info >= (3, 12)
 _COMPENSATES_INTS = sys.version_info >= (3, 14)
@@ -143,7 +143,7 @@ def ordered(items: Any, *, key: Any = None, reverse: bool = False) -> Any:
     """A merge sort. Any stable sort gives Python's order, unless there is a NaN."""
     values = list(items)
     keys = values if key is None else [key(value) for value in values]
-    assert every(each == each for each in keys)
+    assert every(each == each for each in keys), "a NaN was sorted"
     size, width = len(values), 1
     order, merged = list(range(size)), [0] * size
     while width < size:
@@ -159,123 +159,3 @@ def ordered(items: Any, *, key: Any = None, reverse: bool = False) -> Any:
                 left, right = left + (not from_right), right + from_right
         order, merged, width = merged, order, 2 * width
     return [values[at] for at in order]
-
-
-def _same(a: Any, b: Any) -> bool:
-    """Equality inside a sequence, where Python counts a NaN as equal to the very same NaN."""
-    assert not has(a, "number") or a == a
-    return bool(a == b)
-
-
-def compare(symbol: str, a: Any, b: Any) -> Any:
-    for x, y in zip(a, b, strict=False):
-        if not _same(x, y):
-            return symbol == "!=" if symbol == "==" or symbol == "!=" else operate(symbol, x, y)
-    return operate(symbol, len(a), len(b))
-
-
-def contains(items: Any, wanted: Any) -> bool:
-    return some(_same(wanted, item) for item in items)
-
-
-def index(items: Any, wanted: Any) -> int:
-    return first(at for at, item in enumerate(items) if _same(wanted, item))  # type: ignore[no-any-return]
-
-
-def count(items: Any, wanted: Any) -> int:
-    return total(_same(wanted, item) for item in items)  # type: ignore[no-any-return]
-
-
-def copy(items: Any) -> Any:
-    return list(items)
-
-
-def _like(sequence: Any, items: Any) -> Any:
-    return tuple(items) if has(sequence, "tuple") else list(items)
-
-
-def concatenate(a: Any, b: Any) -> Any:
-    return _like(a, (a[at] if at < len(a) else b[at - len(a)] for at in range(len(a) + len(b))))
-
-
-def filled(item: Any, times: int) -> Any:
-    return [item for _ in range(times)]
-
-
-def repeat(items: Any, times: int) -> Any:
-    size = len(items)
-    return _like(items, (items[at % size] for at in range(size * times)))
-
-
-def span(size: int, start: Any, stop: Any, step: Any) -> range:
-    """The positions that a slice picks."""
-    stride = 1 if step is None else step
-    low, high = (0, size) if stride > 0 else (-1, size - 1)
-
-    def clip(bound: Any, default: int) -> Any:
-        return default if bound is None else max(low, min(bound + size * (bound < 0), high))
-
-    return range(
-        clip(start, low if stride > 0 else high), clip(stop, high if stride > 0 else low), stride
-    )
-
-
-def cut(items: Any, start: Any, stop: Any, step: Any) -> Any:
-    if not has(items, "list") and not has(items, "tuple"):
-        refuse("a slice of this object")
-    return _like(items, (items[at] for at in span(len(items), start, stop, step)))
-
-
-def splice(items: Any, new: Any, start: Any, stop: Any, step: Any) -> None:
-    if step is not None:
-        refuse("assigning to a slice with a step")
-    middle = list(new)
-    rest = items[len(items[:start]) + len(items[start:stop]) :]
-    resize(items, len(items[:start]))
-    extend(items, middle + rest)
-
-
-def append(items: Any, item: Any) -> None:
-    size = len(items)
-    resize(items, size + 1)
-    items[size] = item
-
-
-def extend(items: Any, more: Any) -> None:
-    for item in more if has(more, "iterator") else list(more):
-        append(items, item)
-
-
-def insert(items: Any, position: int, item: Any) -> None:
-    size = len(items)
-    place = max(0, min(position + size * (position < 0), size))
-    append(items, item)
-    for at in range(size, place, -1):
-        items[at] = items[at - 1]
-    items[place] = item
-
-
-def pop(items: Any, position: int = -1) -> Any:
-    item, size = items[position], len(items)
-    for at in range(position + size * (position < 0), size - 1):
-        items[at] = items[at + 1]
-    resize(items, size - 1)
-    return item
-
-
-def remove(items: Any, item: Any) -> None:
-    pop(items, index(items, item))
-
-
-def clear(items: Any) -> None:
-    resize(items, 0)
-
-
-def reverse(items: Any) -> None:
-    for at in range(len(items) // 2):
-        items[at], items[-1 - at] = items[-1 - at], items[at]
-
-
-def sort(items: Any, *, key: Any = None, reverse: bool = False) -> None:
-    for at, item in enumerate(ordered(items, key=key, reverse=reverse)):
-        items[at] = item

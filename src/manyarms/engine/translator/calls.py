@@ -1,6 +1,5 @@
 """Local variables, and calls, all of which are inlined."""
 
-import ast
 import inspect
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
@@ -14,8 +13,8 @@ from manyarms.engine.errors import Unsupported
 from manyarms.engine.kinds import Kinds
 from manyarms.engine.shapes import MISSING, Facts
 from manyarms.engine.translator.emitter import Block, Exit, Unreached
-from manyarms.engine.translator.objects import Objects
-from manyarms.engine.translator.sources import Definition, definition, local_names
+from manyarms.engine.translator.instances import Instances
+from manyarms.engine.translator.sources import Definition, definition, local_names, positional_names
 from manyarms.engine.translator.values import (
     VOID,
     Closure,
@@ -31,7 +30,7 @@ _IN_VARIABLE = Value()
 _MAX_NESTED_CALLS = 4  # of one function, as when `max` is used inside the key of a `max`
 
 
-class Calls(Objects):
+class Calls(Instances):
     def __init__(self, facts: Facts, primitive: Callable[[Any], Callable[..., Value] | None]):
         super().__init__(facts)
         self._primitive = primitive
@@ -69,7 +68,10 @@ class Calls(Objects):
         try:
             yield
         except Unsupported as problem:
-            self.refusal = self.refusal or f"{self.where()}: {problem} cannot be compiled"
+            where, function = self.where(), self.frames[-1].function
+            in_sight = library.owns(function) or where.startswith(function.__code__.co_filename)
+            inside = "" if in_sight else f" (inside {function.__qualname__})"
+            self.refusal = self.refusal or f"{where}: {problem}{inside} cannot be compiled"
             raise Unreached from None
 
     def set_name(self, name: str, value: Value) -> None:
@@ -111,7 +113,8 @@ class Calls(Objects):
             raise Unsupported(f"{problem} ({name})") from None
 
     def apply(self, function: Any, *arguments: Value, **keywords: Value) -> Value:
-        return self.call(Value(known=function), list(arguments), keywords)
+        callee = function if isinstance(function, Value) else Value(known=function)
+        return self.call(callee, list(arguments), keywords)
 
     def call(self, callee: Value, arguments: list[Value], keywords: dict[str, Value]) -> Value:
         if isinstance(callee, Method):
@@ -138,9 +141,9 @@ class Calls(Objects):
             return self.construct(function, arguments, keywords)
         if not isinstance(function, FunctionType) or package in ("numpy", "scipy", "sklearn"):
             raise Unsupported(name)
-        return self._inline(self._closure(function), arguments, keywords)
+        return self._inline(self._closure(function, name), arguments, keywords)
 
-    def _closure(self, function: FunctionType) -> Closure:
+    def _closure(self, function: FunctionType, title: str) -> Closure:
         code = self.look_up(getattr, function, "__code__")
         if code.co_flags & (inspect.CO_GENERATOR | inspect.CO_COROUTINE):
             raise Unsupported(f"the generator function {code.co_name}()")
@@ -151,7 +154,7 @@ class Calls(Objects):
         defaults: dict[str, Callable[[], Value]] = {
             name: partial(self.constant, value) for name, value in given.items()
         }
-        return Closure(node=node, function=function, outer=None, defaults=defaults)
+        return Closure(title=title, node=node, function=function, outer=None, defaults=defaults)
 
     def _bind_arguments(
         self, callee: Closure, arguments: list[Value], keywords: dict[str, Value]
@@ -166,7 +169,7 @@ class Calls(Objects):
         ]
         wrong = keywords.keys() - by_name or missing - callee.defaults.keys()
         if spec.kwarg or wrong or (extra and not spec.vararg):
-            raise Unsupported(f"{callee.function.__name__}() with these arguments")
+            raise Unsupported(f"{callee.title} with these arguments")
         if spec.vararg:
             site = self.site("rest")
             bound[spec.vararg.arg] = Record(cls=tuple, parts=dict(enumerate(extra)), site=site)
@@ -202,10 +205,6 @@ class Calls(Objects):
             for local in frame.locals.values():
                 self.bound.pop(local, VOID)
         return result
-
-
-def positional_names(node: ast.FunctionDef | ast.Lambda) -> list[str]:
-    return [argument.arg for argument in (*node.args.posonlyargs, *node.args.args)]
 
 
 def _is_numbers(value: Value) -> bool:

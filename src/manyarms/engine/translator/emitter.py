@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-import random
+import os
+import sysconfig
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,7 +21,13 @@ from manyarms.engine.translator.values import Frame, Local, Site, Value
 Test = bool | str  # known during translation, or the code that decides
 Bindings = dict[Local, Value]
 _ENGINE = Path(__file__).parents[1]
-_BUILT_IN = (str(_ENGINE), random.__file__)
+# Folders whose lines are blamed only for want of any other, the least welcome first.
+_NOT_TO_BLAME = (
+    _ENGINE,
+    sysconfig.get_path("stdlib"),
+    _ENGINE.parent,
+    sysconfig.get_path("purelib"),
+)
 _MAX_NAMES = 20_000
 
 
@@ -86,9 +93,9 @@ class Emitter(ABC):
     def where(self) -> str:
         """The line to blame: the user's own, if there is one."""
         lines = [(frame.function.__code__.co_filename, frame.line) for frame in self.frames]
-        lines = [line for line in lines if not line[0].startswith(_BUILT_IN)] or lines
-        own = [line for line in lines if not line[0].startswith(str(_ENGINE.parent))]
-        return "{}:{}".format(*(own or lines)[-1])
+        for folder in _NOT_TO_BLAME:
+            lines = [line for line in lines if not line[0].startswith(f"{folder}{os.sep}")] or lines
+        return "{}:{}".format(*lines[-1])
 
     def name(self, prefix: str = "v") -> str:
         self._names += 1

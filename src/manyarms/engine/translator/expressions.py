@@ -3,15 +3,16 @@
 import ast
 from collections.abc import Callable
 from functools import partial
+from types import UnionType
 
 from manyarms.engine import kinds as k
 from manyarms.engine.errors import Unsupported
-from manyarms.engine.library import arrays, builtins
+from manyarms.engine.library import arrays, lists
 from manyarms.engine.shapes import ARRAY, MISSING
-from manyarms.engine.translator.calls import Calls, positional_names
+from manyarms.engine.translator.calls import Calls
 from manyarms.engine.translator.emitter import Test, negate
 from manyarms.engine.translator.scalars import COMPARISONS
-from manyarms.engine.translator.sources import Definition, local_names
+from manyarms.engine.translator.sources import Definition, local_names, positional_names
 from manyarms.engine.translator.values import VOID, Closure, Record, Stream, Value
 
 SYMBOLS: dict[type, str] = {
@@ -22,7 +23,16 @@ SYMBOLS: dict[type, str] = {
     **{ast.Is: "is", ast.IsNot: "is not", ast.In: "in", ast.NotIn: "not in"},
     **{ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert"},
 }
-_DESCRIPTIONS = {"JoinedStr": "f-string", "NamedExpr": ":=", "Starred": "* unpacking"}
+_DESCRIPTIONS = {
+    **{"JoinedStr": "f-string", "NamedExpr": ":=", "Starred": "* unpacking", "Call": "** call"},
+    **{"DictComp": "dict", "SetComp": "set", "ImportFrom": "import", "Delete": "del"},
+    **{
+        "Slice": "multi-dimensional slice",
+        "FunctionDef": "decorated def",
+        "ClassDef": "class",
+        "Try": "try/finally",
+    },
+}
 
 
 def describe(node: ast.AST) -> str:
@@ -65,7 +75,7 @@ class Expressions(Calls):
             case ast.BinOp(ast.List([item]), ast.Mult(), times) if not isinstance(
                 item, ast.Starred
             ):
-                return self.apply(builtins.filled, self.value(item), self.value(times))
+                return self.apply(lists.filled, self.value(item), self.value(times))
             case ast.BinOp(left, op, right):
                 return self.binary(SYMBOLS[type(op)], self.value(left), self.value(right))
             case ast.BoolOp(op, operands):
@@ -134,32 +144,38 @@ class Expressions(Calls):
         if symbol == "is":
             return self.boolean(self._identical(a, b))
         if symbol == "in":
-            return self.apply(builtins.contains, b, a)
+            return self.apply(lists.contains, b, a)
         if symbol == "@":
             raise Unsupported("the @ operator, whose rounding depends on BLAS,")
+        if symbol == "|" and isinstance(a.known, type | UnionType) and b.known is not MISSING:
+            return Value(known=a.known | b.known)
         if a.is_scalar and b.is_scalar:
             return self.arithmetic(symbol, a, b)
         if a.is_array or b.is_array:
             return self.apply(arrays.binary, self.literal(symbol), a, b)
-        if symbol in ("==", "!=") and VOID in (a, b):
-            other = b if a is VOID else a
-            if other.container in (list, tuple):
-                return self.binary("is" if symbol == "==" else "is not", other, VOID)
+        if symbol in ("==", "!=") and (a.is_none or b.is_none):
+            cls = a.container or b.container
+            if cls in (list, tuple) or (cls and self._compares_by_identity(cls)):
+                return self.binary("is" if symbol == "==" else "is not", a, b)
+            raise Unsupported(f"{symbol} None on this object, in place of `is`,")
         if a.container == b.container in (list, tuple):
             if symbol in COMPARISONS:
-                return self.apply(builtins.compare, self.literal(symbol), a, b)
+                return self.apply(lists.compare, self.literal(symbol), a, b)
             if symbol == "+":
-                return self.apply(builtins.concatenate, a, b)
+                return self.apply(lists.concatenate, a, b)
         sequence, times = (b, a) if a.is_scalar else (a, b)
         if symbol == "*" and sequence.container in (list, tuple) and times.is_scalar:
-            return self.apply(builtins.repeat, sequence, times)
-        if k.NONE in (a.kinds, b.kinds):
+            return self.apply(lists.repeat, sequence, times)
+        if a.is_none or b.is_none:
             self.mistyped(VOID)
         raise Unsupported(f"{symbol} between these objects")
 
+    def _compares_by_identity(self, cls: type) -> bool:
+        return all(self.member(cls, name) is vars(object)[name] for name in ("__eq__", "__ne__"))
+
     def _identical(self, a: Value, b: Value) -> Test:
         for one, other in ((a, b), (b, a)):
-            if one.is_scalar and one.kinds == k.NONE:
+            if one.is_none:
                 return self.is_kind(other, k.NONE)
             # Python keeps one object for each boolean and each small integer.
             small = type(one.known) in (bool, int) and 0 <= one.known <= 256
@@ -176,7 +192,7 @@ class Expressions(Calls):
         raise Unsupported("`is` between these objects")
 
     def slice(self, sequence: Value, bounds: ast.Slice) -> Value:
-        cut = arrays.cut if sequence.is_array else builtins.cut
+        cut = arrays.cut if sequence.is_array else lists.cut
         return self.apply(cut, sequence, *self.bounds(bounds))
 
     def bounds(self, bounds: ast.Slice) -> list[Value]:
@@ -192,7 +208,10 @@ class Expressions(Calls):
             for name, default in zip(names, (*spec.defaults, *spec.kw_defaults), strict=True)
             if default
         }
-        return Closure(node=node, function=frame.function, outer=frame, defaults=defaults)
+        title = f"{getattr(node, 'name', 'lambda')}()"
+        return Closure(
+            title=title, node=node, function=frame.function, outer=frame, defaults=defaults
+        )
 
     def _stream(self, item: ast.expr, clauses: list[ast.comprehension]) -> Stream:
         outer, site, source = self.frames[-1], self.site("scope"), self.value(clauses[0].iter)
@@ -234,7 +253,7 @@ class Expressions(Calls):
                 if sequence.is_array:
                     self.apply(arrays.assign, self.slice(sequence, bounds), value)
                 else:
-                    self.apply(builtins.splice, sequence, value, *self.bounds(bounds))
+                    self.apply(lists.splice, sequence, value, *self.bounds(bounds))
             case ast.Subscript(owner, index):
                 self.set_item(self.value(owner), self.value(index), value)
             case ast.Tuple(targets) | ast.List(targets):

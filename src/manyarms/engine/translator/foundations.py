@@ -40,6 +40,7 @@ def _has(t: Translator, value: Value, trait: Value) -> Value:
     tests: dict[str, Callable[[], Test]] = {
         "absent": lambda: value.known is builtins.ABSENT,
         "array": lambda: value.is_array,
+        "bool": lambda: t.is_kind(value, k.BOOLS),
         "float": lambda: t.is_kind(value, k.FLOATS),
         "iterator": lambda: isinstance(value, Indexed | Stream) and value.loops is not None,
         "list": lambda: value.container is list,
@@ -97,7 +98,8 @@ def _dtype_of(t: Translator, value: Value) -> Value:
 
 
 def _mixed_dtype(values: Any) -> type:
-    assert any(basics.has(value, "float") for value in values)
+    floats = any(basics.has(value, "float") for value in values)
+    assert floats, "NumPy was given a list whose floats were all still integers (write 0.0, not 0)"
     return float
 
 

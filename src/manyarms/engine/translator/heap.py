@@ -13,7 +13,7 @@ from manyarms.engine.kinds import Form
 from manyarms.engine.shapes import ARRAY, Cell, Facts, Shape
 from manyarms.engine.translator.emitter import Block, Unreached
 from manyarms.engine.translator.scalars import Scalars
-from manyarms.engine.translator.values import VOID, Record, Site, Value, View
+from manyarms.engine.translator.values import VOID, Indexed, Record, Site, Value, View
 
 
 class Heap(Scalars):
@@ -73,6 +73,8 @@ class Heap(Scalars):
 
     def concrete(self, value: Value) -> Value:
         """A value that exists when the kernel runs, and so can be stored."""
+        if isinstance(value, Indexed) and value.stored:
+            value = value.stored
         if isinstance(value, Record):
             if value.cls is tuple:
                 return self.sequence_of(value.site, tuple, list(value.parts.values()))
@@ -84,7 +86,7 @@ class Heap(Scalars):
         if isinstance(value, View):
             raise Unsupported("keeping a row or slice of an array without copying it")
         if not value.kinds and not value.target:
-            raise Unsupported("keeping a function, a range or an iterator")
+            raise Unsupported("keeping a function or an iterator")
         return value
 
     def join(self, arrivals: list[tuple[Block, Value]]) -> Value:

@@ -5,6 +5,7 @@ import math
 import operator
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -13,6 +14,7 @@ import attrs
 from manyarms.engine import kinds as k
 from manyarms.engine import layout
 from manyarms.engine.errors import Unsupported
+from manyarms.engine.shapes import ARRAY, MISSING, RANGE_FIELDS
 from manyarms.engine.translator.foundations import FOUNDATIONS
 from manyarms.engine.translator.scalars import HUGE
 from manyarms.engine.translator.statements import Translator
@@ -21,7 +23,7 @@ from manyarms.engine.translator.values import Indexed, Record, Stream, Super, Va
 # `math` calls the C library for these, and so does the kernel.
 LIBM = "log log2 log10 log1p exp expm1 sin cos tan asin acos atan sinh cosh tanh erf erfc".split()  # noqa: SIM905
 _WHOLE_RESULT = (math.comb, math.perm, math.factorial, math.gcd, math.lcm, math.isqrt)
-_NUMPY_CALLBACKS = ("log", "log2", "log10", "log1p", "exp", "expm1", "sin", "cos", "tanh")
+_NUMPY_CALLBACKS = ("log", "log2", "log10", "log1p", "exp", "expm1", "sin", "cos", "tanh", "power")
 
 
 def primitive(function: Any) -> Callable[..., Value] | None:
@@ -38,7 +40,9 @@ def primitive(function: Any) -> Callable[..., Value] | None:
 def _ask_python(function: Any, kinds: k.Kinds, t: Translator, *given: Value) -> Value:
     """Call the real function, unless this line last called it with the same numbers."""
     if not 1 <= len(given) <= 2 or not all(each.is_scalar for each in given):
-        raise Unsupported(f"{function.__name__}() with these arguments")
+        arrays = any(each.target for each in given)
+        arguments = "of a whole list or array" if arrays else "with these arguments"
+        raise Unsupported(f"{function.__name__}() {arguments}")
     t.callbacks.append((function, len(given), kinds))
     a, b = (t.let(t.convert(each, k.Form.BOXED)).code for each in (given[0], given[-1]))
     last = t.name("last")
@@ -51,8 +55,9 @@ def _ask_python(function: Any, kinds: k.Kinds, t: Translator, *given: Value) -> 
 
 
 def _float(t: Translator, value: Value) -> Value:
-    if type(value.known) in (int, float) or value.known in ("inf", "-inf", "nan"):
-        return t.literal(float(value.known))
+    if type(value.known) in (int, float, str):
+        with suppress(ValueError):
+            return t.literal(float(value.known))
     return t.let(t.to_float(value), k.FLOAT)
 
 
@@ -113,7 +118,9 @@ def _range(
             return at
         return t.let(f"{start.code} + {at.code} * {step.code}", k.INT)
 
-    return Indexed(length=lambda: length, item=item)
+    bounds = dict(zip(RANGE_FIELDS, (start, stop, step), strict=True))
+    stored = Record(cls=range, parts=bounds, site=t.site())
+    return Indexed(length=lambda: length, item=item, stored=stored)
 
 
 def _index(t: Translator, value: Value) -> Value:
@@ -123,7 +130,7 @@ def _index(t: Translator, value: Value) -> Value:
 def _iterator(t: Translator, source: Value) -> Indexed:
     items = t.indexed(source)
     t.consume(items)
-    return attrs.evolve(items, loops=t.loop_depth, used=False)
+    return attrs.evolve(items, loops=t.loop_depth, used=False, stored=None)
 
 
 def _enumerate(t: Translator, source: Value, start: Value | None = None) -> Value:
@@ -187,11 +194,35 @@ def _super(t: Translator, cls: Value | None = None, receiver: Value | None = Non
     return Super(after=(cls or t.get_name("__class__")).known, receiver=receiver)
 
 
+def _type(t: Translator, value: Value) -> Value:
+    if not isinstance(value.container, type) or value.kinds:
+        raise Unsupported("type() of this value")
+    return Value(known=value.container)
+
+
+def _isinstance(t: Translator, value: Value, classes: Value) -> Value:
+    parts = classes.parts.values() if isinstance(classes, Record) else [classes]
+    wanted = tuple(part.known for part in parts)
+    if MISSING in wanted or not (value.container or value.kinds):
+        raise Unsupported("isinstance() with these arguments")
+    matching = frozenset(kind for kind in value.kinds if issubclass(k.class_of(kind), wanted))
+    if value.container:
+        cls = sys.modules["numpy"].ndarray if value.container == ARRAY else value.container
+        is_none, fits = t.is_kind(value, k.NONE), issubclass(cls, wanted)
+        return t.branch(is_none, lambda: t.boolean(bool(matching)), lambda: t.boolean(fits))
+    families = [kinds for kinds in (k.NONE, k.STR, k.BOOLS, k.INTS, k.FLOATS) if kinds & matching]
+    family = k.NOTHING.union(*families)
+    if family & value.kinds != matching:
+        raise Unsupported("isinstance() on a number that is NumPy's only at times")
+    return t.boolean(t.is_kind(value, family))
+
+
 _PRIMITIVES: dict[Any, Callable[..., Value]] = {
     bool: lambda t, value: t.boolean(t.truth(value)),
     enumerate: _enumerate,
     float: _float,
     int: partial(_rounding, ""),
+    isinstance: _isinstance,
     len: _len,
     list: partial(_collect, list),
     range: _range,
@@ -199,6 +230,7 @@ _PRIMITIVES: dict[Any, Callable[..., Value]] = {
     round: _round,
     super: _super,
     tuple: partial(_collect, tuple),
+    type: _type,
     zip: _zip,
     copy.deepcopy: lambda t, value: t.deep_copy(value),
     operator.index: _index,

@@ -2,6 +2,7 @@
 
 import math
 import operator
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -94,7 +95,7 @@ class Scalars(Emitter):
         return self.to_int(value)
 
     def mistyped(self, value: Value) -> None:
-        if value.kinds != k.NONE and not value.kinds & k.NUMBERS:
+        if not value.is_none and not value.kinds & k.NUMBERS:
             raise Unsupported("this operation on something other than a number")
         self.bail(WRONG_TYPE)
 
@@ -138,8 +139,21 @@ class Scalars(Emitter):
         return self.by_kind(
             [a, b],
             lambda x, y: self._whole(symbol, x, y, a, b),
-            lambda x, y: self._real(symbol, x, y, flavour(k.FLOATS, a, b)),
+            lambda x, y: (
+                self._power(x, y, a, b)
+                if symbol == "**"
+                else self._real(symbol, x, y, flavour(k.FLOATS, a, b))
+            ),
         )
+
+    def _power(self, x: str, y: str, a: Value, b: Value) -> Value:
+        """Between one of its integers and a plain float, NumPy does not use the C library."""
+        for whole, real in ((a, b), (b, a)):
+            if whole.kinds & (k.NP_INT | k.NP_BOOL) and real.kinds & k.FLOAT:
+                if whole.kinds != k.NP_INT or real.kinds & k.NUMPY:
+                    raise Unsupported("a power of numbers that are NumPy's only at times")
+                return self.apply(sys.modules["numpy"].power, Value(x, k.FLOAT), Value(y, k.FLOAT))
+        return self.libm("pow", flavour(k.FLOATS, a, b), x, y)
 
     def _whole(self, symbol: str, x: str, y: str, a: Value, b: Value) -> Value:
         kinds = flavour(k.INTS, a, b)
@@ -169,8 +183,6 @@ class Scalars(Emitter):
         return self.let(f"to_int({x}) {symbol} to_int({y})", kinds)
 
     def _real(self, symbol: str, x: str, y: str, kinds: Kinds) -> Value:
-        if symbol == "**":
-            return self.libm("pow", kinds, x, y)
         if symbol in ("/", "//", "%"):
             self.check(f"{y} != 0.0", "a division by zero")
         elif symbol not in _CHECKED:

@@ -8,7 +8,7 @@ from manyarms.engine import layout
 from manyarms.engine.errors import Unsupported
 from manyarms.engine.kinds import Form
 from manyarms.engine.library import arrays
-from manyarms.engine.shapes import ARRAY, Shape
+from manyarms.engine.shapes import ARRAY, RANGE_FIELDS, Shape
 from manyarms.engine.translator.emitter import Exit, Test
 from manyarms.engine.translator.heap import Heap
 from manyarms.engine.translator.values import VOID, Indexed, Record, Stream, Value, View
@@ -38,7 +38,10 @@ class Sequences(Heap):
         if isinstance(value, Indexed):
             return value
         if isinstance(value, Stream):
-            raise Unsupported("a generator expression in this place")
+            raise Unsupported("a generator expression in zip() or used as a sequence")
+        if value.container is range:
+            bounds = [self.get_field(value, name) for name in RANGE_FIELDS]
+            return self.indexed(self.apply(range, *bounds))
         value = value if isinstance(value, View) else self.concrete(value)
         view = self.view(value)
         assert view.shape
@@ -64,6 +67,8 @@ class Sequences(Heap):
         """A checked index, counted from the start."""
         if sequence.is_array and index.kinds & k.BOOLS:
             raise Unsupported("a boolean as an array's index")
+        if index.is_array or index.container is list:
+            raise Unsupported("a mask or a list as an index")
         code, reason = self.index(index), self.reason("an index was out of range")
         if index.counts:
             loop, stop = index.counts
@@ -100,7 +105,7 @@ class Sequences(Heap):
             *leading, index = index.parts.values()
             for part in leading:
                 sequence = self.get_item(sequence, part)
-        if sequence.container not in (list, ARRAY) and sequence.kinds != k.NONE:
+        if sequence.container not in (list, ARRAY) and not sequence.is_none:
             raise Unsupported("assigning to an item of this object")
         view = self.view(sequence)
         assert view.shape

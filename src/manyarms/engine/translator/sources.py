@@ -4,6 +4,7 @@ import __future__
 
 import ast
 import linecache
+import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
@@ -26,17 +27,32 @@ def definition(code: CodeType) -> Definition:
         for statement in module.body:
             if _first_line(statement) <= code.co_firstlineno <= (statement.end_lineno or 0):
                 # A file is compiled whole, but a notebook cell one statement at a time.
-                for unit in (module, ast.Module([statement], [])):
+                units = [module, ast.Module([statement], [])]
+                for unit in [_as_pytest_loads(text)] if _is_rewritten(code) else units:
                     if code in _code_objects(unit, flags):
                         found = [node for node in _definitions(statement) if _defines(node, code)]
                         if len(found) == 1:
                             return found[0]
-    raise Unsupported(f"{code.co_name}(), whose source is missing or differs from the loaded code")
+    named = f"{code.co_qualname}() at {code.co_filename}:{code.co_firstlineno}"
+    raise Unsupported(f"{named}, whose source is missing or differs from the loaded code,")
 
 
 @lru_cache(maxsize=128)
 def _parse(text: str) -> ast.Module:
     return ast.parse(text)
+
+
+def _is_rewritten(code: CodeType) -> bool:
+    inner = (each for each in code.co_consts if isinstance(each, CodeType))
+    return "@pytest_ar" in code.co_names or any(map(_is_rewritten, inner))
+
+
+@lru_cache(maxsize=16)
+def _as_pytest_loads(text: str) -> ast.Module:
+    """pytest rewrites a test module's assertions, to explain those that fail."""
+    module = ast.parse(text)
+    sys.modules["_pytest.assertion.rewrite"].rewrite_asserts(module, text.encode())
+    return module
 
 
 @lru_cache(maxsize=128)
@@ -58,14 +74,16 @@ def _first_line(node: ast.stmt | ast.expr) -> int:
 
 
 def _defines(node: Definition, code: CodeType) -> bool:
-    if (getattr(node, "name", "<lambda>"), _first_line(node)) != (
-        code.co_name,
-        code.co_firstlineno,
-    ):
+    heading = getattr(node, "name", "<lambda>"), _first_line(node), positional_names(node)
+    if heading != (code.co_name, code.co_firstlineno, list(code.co_varnames[: code.co_argcount])):
         return False
     start, end = (node.lineno, node.col_offset), (node.end_lineno, node.end_col_offset)
     spans = [(line, column) for line, _, column, last in code.co_positions() if last]
     return isinstance(node, ast.FunctionDef) or all(start <= at <= end for at in spans)
+
+
+def positional_names(node: Definition) -> list[str]:
+    return [argument.arg for argument in (*node.args.posonlyargs, *node.args.args)]
 
 
 @cache

@@ -4,9 +4,11 @@ import ast
 import sys
 from collections.abc import Callable
 from functools import partial
+from itertools import dropwhile
 
+from manyarms.engine import library
 from manyarms.engine.errors import Unsupported
-from manyarms.engine.library import arrays, builtins
+from manyarms.engine.library import arrays, lists
 from manyarms.engine.translator.emitter import Exit, negate
 from manyarms.engine.translator.expressions import SYMBOLS, Expressions, describe
 from manyarms.engine.translator.sources import Definition
@@ -22,6 +24,9 @@ class Translator(Expressions):
 
     def run(self, statements: list[ast.stmt]) -> Value:
         frame = self.frames[-1]
+        if statements and isinstance(statements[-1], ast.Raise):
+            # The interpreter will take over, and can then also compose the message.
+            statements = list(dropwhile(lambda each: isinstance(each, ast.Assign), statements))
         with self.blaming():
             for statement in statements:
                 frame.node, frame.line = statement, statement.lineno
@@ -45,7 +50,7 @@ class Translator(Expressions):
                 self._augment(target, SYMBOLS[type(op)], value)
             case ast.Delete([ast.Subscript(owner, ast.Slice() as bounds)]):
                 nothing = self.constant(())
-                self.apply(builtins.splice, self.value(owner), nothing, *self.bounds(bounds))
+                self.apply(lists.splice, self.value(owner), nothing, *self.bounds(bounds))
             case ast.Delete([ast.Subscript(owner, index)]):
                 self.call(self.get_attribute(self.value(owner), "pop"), [self.value(index)], {})
             case ast.If(test, then, otherwise):
@@ -73,6 +78,10 @@ class Translator(Expressions):
                 self.leave(end)
             case ast.Raise():
                 self.bail("an exception was raised")
+            case ast.Assert(test, message) if library.owns(frame.function):
+                # These keep the restated functions true to the real ones, so -O leaves them on.
+                reason = getattr(message, "value", "a library function met a rare case")
+                self.check(self.condition(test), reason)
             case ast.Assert(test):
                 self.check(not __debug__ or self.condition(test), "an assertion failed")
             case ast.Try(body, _, otherwise, []):
@@ -82,6 +91,10 @@ class Translator(Expressions):
                 self.set_name(name, self.closure(node))
             case ast.Import([ast.alias(name, alias)]) if name in sys.modules and "." not in name:
                 self.set_name(alias or name, Value(known=sys.modules[name]))
+            case ast.ImportFrom(str(module), names, 0) if module in sys.modules:
+                for each in names:
+                    found = self.get_attribute(Value(known=sys.modules[module]), each.name)
+                    self.set_name(each.asname or each.name, found)
             case _:
                 raise Unsupported(describe(node))
 
@@ -106,7 +119,7 @@ class Translator(Expressions):
         elif old.container is list:
             if symbol != "+" or value.is_array:
                 raise Unsupported(f"{symbol}= on a list")
-            self.apply(builtins.extend, old, value)
+            self.apply(lists.extend, old, value)
         else:
             old = self.binary(symbol, old, value)
         store(old)

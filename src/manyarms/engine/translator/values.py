@@ -52,6 +52,10 @@ class Value:
         return self.target is None and bool(self.kinds)
 
     @property
+    def is_none(self) -> bool:
+        return self.target is None and self.kinds == NONE
+
+    @property
     def is_array(self) -> bool:
         return self.target is not None and self.target.cls == ARRAY
 
@@ -93,6 +97,7 @@ class Indexed(Value):
     fixed: bool = True  # the length cannot change during a loop
     loops: int | None = None  # for an iterator, which works once: the loop depth it was made at
     used: bool = False
+    stored: Record | None = None  # for a range: the form in which it can be kept
 
 
 @attrs.define(eq=False, kw_only=True)
@@ -121,6 +126,7 @@ class Super(Value):
 class Closure(Value):
     """A function to inline: a live one, or a lambda or def inside the code being translated."""
 
+    title: str  # what its caller knows it as
     node: Definition
     function: Any  # the live function that gives it globals
     outer: Frame | None
