@@ -108,7 +108,8 @@ def test_uneven_totals_get_no_verdict_unless_the_split_was_constant():
     totals = {"A": (9000, 270), "B": (1000, 100)}
     found = analyze(totals)
     assert (found.verdict, found.winner) == (None, None)
-    assert [arm.share for arm in found.arms] == [0.9, 0.1]  # levelling would hide the imbalance
+    # Levelling would hide the imbalance, so 9 to 1 holds for all that is above the floors.
+    assert [arm.share for arm in found.arms] == pytest.approx([0.82, 0.18])
     assert analyze(totals, constant_split=True).winner == "B"
     assert analyze(daily([[9000, 1000]], [[270, 100]])).verdict is None
 
@@ -126,11 +127,10 @@ def test_following_the_split_from_totals_alone_gives_few_false_winners():
     assert false <= 0.05 * tests
 
 
-def test_traffic_moves_only_when_the_table_can_allow_for_it():
+def test_traffic_moves_to_the_leader_from_totals_as_from_days():
     visitors, conversions = zip(*HEADLINES.values(), strict=True)
-    assert [arm.share for arm in analyze(HEADLINES).arms] == [0.25] * 4
     by_day = analyze(daily([visitors], [conversions])).arms[0].share
-    assert by_day == analyze(HEADLINES, policy=Thompson()).arms[0].share > 0.8
+    assert by_day == analyze(HEADLINES).arms[0].share > 0.8
 
 
 @pytest.mark.parametrize("won", [8279, 8400, 8430])

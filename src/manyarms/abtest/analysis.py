@@ -106,9 +106,9 @@ def analyze(
 
     alphas, betas = 1 + conversions, 1 + visitors - conversions
     p_best, losses = beta_p_best(alphas.tolist(), betas.tolist()), _expected_losses(alphas, betas)
-    shares, why = _tomorrow(counts, evidence, guards, policy)
     pooled = len(counts.visitors) == 1 and counts.weighted is None
     confounded = pooled and not constant_split and clearly_uneven(visitors)
+    shares, why = _tomorrow(counts, evidence, guards, policy, confounded)
     arms = [
         Variant(name, int(n), int(won), float(won / n) if n else None, best, float(loss), share)
         for name, n, won, best, loss, share in zip(
@@ -137,7 +137,7 @@ def analyze(
 
 
 def _tomorrow(
-    counts: Counts, evidence: Evidence, guards: Guards, policy: Policy | None
+    counts: Counts, evidence: Evidence, guards: Guards, policy: Policy | None, confounded: bool
 ) -> tuple[Sequence[float], str]:
     """Tomorrow's split, and the reason for it."""
     visitors, conversions = counts.visitors.sum(axis=0), counts.conversions.sum(axis=0)
@@ -147,20 +147,20 @@ def _tomorrow(
             f"Tomorrow's split is even until each variant has {guards.burn_in:,} visitors: "
             f"{counts.names[visitors.argmin()]} has {visitors.min():,.0f}."
         )
-    totals_alone = not counts.daily and counts.weighted is None
-    if totals_alone and policy is None:
-        # Any change can hide a drift inside the totals, and so can one that levels them again.
-        return (visitors / visitors.sum()).tolist() if clearly_uneven(visitors) else even, (
-            "Tomorrow's split stays as it was: totals alone can crown a false winner once it "
-            "changes. To move traffic to the leader, give the counts by day; or add --policy "
-            "thompson (in Python, policy=) and keep them by day from now on."
-        )
-    aside = " If you follow it, keep the counts by day: totals alone could mislead." * totals_alone
-    if policy is None:
-        policy, aside = Thompson(), " --policy top-two-thompson earns less, and proves sooner."
+    aside = " --policy top-two-thompson earns less, and proves sooner." * (policy is None)
+    policy = Thompson() if policy is None else policy
     adjusted = visitors * evidence.adjusted_rates(visitors, conversions)
     step = Step.from_counts(visitors.tolist(), adjusted.tolist())
-    return guards.split(made_ready(policy, step), step), (
+    shares = guards.split(made_ready(policy, step), step)
+    if confounded and shares[visitors.argmax()] < max(shares):
+        # Totals that became level again would hide the days on which they were not.
+        return guards.floored((visitors / visitors.sum()).tolist()), (
+            "Tomorrow's split stays much as it was: evening out uneven totals could crown a false "
+            "winner. To move traffic to the leader, give the counts by day."
+        )
+    if not counts.daily and counts.weighted is None:
+        aside = " If you follow it, keep the counts by day: uneven totals get no verdict."
+    return shares, (
         f"Tomorrow's split, if the test goes on, is from {describe(policy)}, with at least "
         f"{100 * guards.floor:.3g}% for each variant.{aside}"
     )

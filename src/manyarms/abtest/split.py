@@ -40,8 +40,11 @@ class Guards:
         """
         if min(step.pulls) < self.burn_in:
             return [1.0 / step.n_arms] * step.n_arms
-        free = max(1.0 - self.floor * step.n_arms, 0.0)
-        return [self.floor + free * chance for chance in policy.probabilities(step)]
+        return self.floored(policy.probabilities(step))
+
+    def floored(self, chances: Sequence[float]) -> list[float]:
+        free = max(1.0 - self.floor * len(chances), 0.0)
+        return [self.floor + free * chance for chance in chances]
 
 
 def splits_from_counts(policy: Policy) -> bool:
