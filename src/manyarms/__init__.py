@@ -1,7 +1,6 @@
 """Multi-armed bandit simulation: policies in plain Python, at compiled speed."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from manyarms.core import (
     Environment,
@@ -16,6 +15,7 @@ from manyarms.core import (
     UniformDelay,
     argmax,
 )
+from manyarms.core.lazy import lazy_names
 from manyarms.engine import InterpretedWarning, NotCompilable
 from manyarms.policies import IndexPolicy, RandomizedPolicy
 from manyarms.rule import epsilon_greedy
@@ -25,12 +25,10 @@ if TYPE_CHECKING:
     from manyarms.checks import check_environment, check_policy
     from manyarms.experiments import compare
 
-# Imported on first use, because they bring NumPy and more with them.
-_LAZY = {
-    "Learner": "abtest.learner",
-    "check_environment": "checks",
-    "check_policy": "checks",
-    "compare": "experiments",
+_HOMES = {
+    "abtest": ["Learner"],
+    "checks": ["check_environment", "check_policy"],
+    "experiments": ["compare"],
 }
 
 __all__ = [
@@ -56,11 +54,7 @@ __all__ = [
     "epsilon_greedy",
 ]
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
-        raise AttributeError(f"module 'manyarms' has no attribute {name!r}")
-    return getattr(import_module(f"manyarms.{_LAZY[name]}"), name)
+__getattr__ = lazy_names(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

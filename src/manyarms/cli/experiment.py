@@ -237,12 +237,10 @@ def _show(
     if as_json:
         output.print_json(found.to_dict())
     else:
-        from manyarms.report.tables import Table
-
         output.print_text(found.finding)
         for table in found.tables():
             output.print_text("")
-            output.print_table(Table(table.header, table.rows))
+            output.print_table(table)
         for line in ["", *found.notes]:
             output.print_text(line)
     if report:

@@ -5,8 +5,9 @@
 that the command line and study files share.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from manyarms.core.lazy import lazy_names
 
 if TYPE_CHECKING:
     from manyarms.experiments.comparison import Comparison
@@ -71,12 +72,7 @@ __all__ = [
     "parse_policy",
 ]
 
-
-def __getattr__(name: str) -> Any:
-    for module, names in _HOMES.items():
-        if name in names:
-            return getattr(import_module(f"{__name__}.{module}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__ = lazy_names(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

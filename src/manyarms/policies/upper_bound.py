@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from bisect import bisect
 from random import Random
 from typing import ClassVar
 
@@ -62,15 +63,15 @@ class UpperBoundPolicy(IndexPolicy):
         self._received = step.received
         if news > 1 or step.t > self._until:
             self._begin_stretch(step)
-        elif news and step.last_arm == arms[0]:
-            self._stale = True
-            if self._leads(step, 1):
-                return arms[0]
-            self._refresh(step, 0)
         elif news:
-            if self._stale:
+            to_first = step.last_arm == arms[0]
+            if to_first and self._leads(step, 1):
+                self._stale = True
+                return arms[0]
+            if to_first or self._stale:
                 self._refresh(step, 0)
-            self._refresh(step, arms.index(step.last_arm))
+            if not to_first:
+                self._refresh(step, arms.index(step.last_arm))
 
         first, twins = arms[0], 1
         while twins < step.n_arms and _same_counts(step, first, arms[twins]):
@@ -96,8 +97,8 @@ class UpperBoundPolicy(IndexPolicy):
                 best = score
                 tied.clear()
             if score == best:
-                tied.append(arm)
-        return tied[0] if len(tied) == 1 else rng.choice(sorted(tied))
+                tied.insert(bisect(tied, arm), arm)
+        return tied[0] if len(tied) == 1 else rng.choice(tied)
 
     def _begin_stretch(self, step: Step) -> None:
         self._until = step.t + step.t // _STRETCH + 8

@@ -13,7 +13,6 @@ from manyarms.abtest import Analysis, Plan, Replay
 from manyarms.experiments import Estimate
 from manyarms.report.page import Chart, Page, Section
 from manyarms.report.style import COLOURS, GREY, legend, literal, styled
-from manyarms.report.tables import Table
 
 MAX_ROWS = 12  # of one plot
 
@@ -118,7 +117,7 @@ def advice_page(found: Plan | Analysis | Replay, reproduce: Sequence[str] = ()) 
     else:
         title = "What other policies would have earned"
         charts = [Chart("Estimated value", partial(plot_values, found), "Bars are 95% intervals.")]
-    tables = [Table(table.header, table.rows) for table in found.tables()]
+    tables = found.tables()
     sections = [
         Section(tables=tables, charts=charts),
         Section(heading="How to read this", paragraphs=found.notes),
