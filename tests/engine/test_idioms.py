@@ -183,6 +183,25 @@ def test_a_refusal_names_the_line_and_the_reason(reason):
         Runner(ARMS, Acts(REFUSED[reason])).run(10, engine="compiled")
 
 
+MISTAKES = [
+    lambda policy, step, rng: [math.log(8, base=2)],
+    lambda policy, step, rng: range(0, 4, step=2),
+    lambda policy, step, rng: [step.pulls.index(0, start=1)],
+    lambda policy, step, rng: [next((pulls for pulls in step.pulls), default=0)],
+]
+
+
+@pytest.mark.parametrize("act", MISTAKES)
+def test_keywords_that_python_rejects_do_not_compile(act):
+    with pytest.raises(NotCompilable, match="with these arguments"):
+        Runner(ARMS, Acts(act)).run(10, engine="compiled")
+
+
+def test_a_default_beside_several_values_is_pythons_own_error():
+    with pytest.raises(TypeError, match="Cannot specify a default"):
+        final_states(Acts(lambda policy, step, rng: [max(1, 2, default=0)]))
+
+
 def test_the_context_cannot_be_written_to():
     def scribble(policy, step, rng):
         step.context[0] = 1.0

@@ -1,6 +1,7 @@
 """Python's and NumPy's functions, restated in the Python that the translator understands.
 
-None of this is ever interpreted. Where it raises, the real function takes over.
+None of this is ever interpreted. Where it raises, the real function takes over. A parameter
+that can be passed by name must have the real function's name for it.
 """
 
 import bisect

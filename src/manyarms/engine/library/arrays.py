@@ -218,7 +218,7 @@ FUNCTIONS: dict[str, Any] = {
     "flatnonzero": nonzero,
     "maximum": maximum,
     "minimum": minimum,
-    "clip": lambda values, low, high: minimum(maximum(values, low), high),
+    "clip": lambda values, a_min, a_max: minimum(maximum(values, a_min), a_max),
     "abs": lambda values: _map(abs, values),
     "sqrt": lambda values: _sqrt(values) if has(values, "number") else _map(_sqrt, values),
 }

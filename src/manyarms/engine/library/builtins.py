@@ -13,6 +13,7 @@ ABSENT: Any = type("Absent", (), {})
 
 def extreme(beats: str) -> Any:
     def pick(first: Any, *others: Any, key: Any = None, default: Any = ABSENT) -> Any:
+        assert not others or has(default, "absent")
         if len(others) == 1 and key is None:
             return others[0] if operate(beats, others[0], first) else first
         found = False
@@ -109,7 +110,7 @@ def every(items: Any) -> bool:
     return not some(not item for item in items)
 
 
-def first(items: Any, default: Any = ABSENT) -> Any:
+def first(items: Any, default: Any = ABSENT, /) -> Any:
     assert has(items, "iterator")
     for item in items:
         return item

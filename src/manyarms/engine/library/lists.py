@@ -25,7 +25,7 @@ def contains(items: Any, wanted: Any) -> bool:
     return some(_same(wanted, item) for item in items)
 
 
-def index(items: Any, wanted: Any, start: Any = ABSENT, stop: int = sys.maxsize) -> Any:
+def index(items: Any, wanted: Any, start: Any = ABSENT, stop: int = sys.maxsize, /) -> Any:
     if has(start, "absent"):
         return first(at for at, item in enumerate(items) if _same(wanted, item))
     places = span(len(items), operator.index(start), operator.index(stop), None)
@@ -89,7 +89,7 @@ def splice(items: Any, new: Any, start: Any, stop: Any, step: Any) -> None:
     extend(items, middle + rest)
 
 
-def append(items: Any, item: Any) -> None:
+def append(items: Any, item: Any, /) -> None:
     size = len(items)
     resize(items, size + 1)
     items[size] = item
@@ -100,7 +100,7 @@ def extend(items: Any, more: Any) -> None:
         append(items, item)
 
 
-def insert(items: Any, position: int, item: Any) -> None:
+def insert(items: Any, position: int, item: Any, /) -> None:
     size = len(items)
     place = _place(position, size, 0, size)
     append(items, item)
@@ -109,7 +109,7 @@ def insert(items: Any, position: int, item: Any) -> None:
     items[place] = item
 
 
-def pop(items: Any, position: int = -1) -> Any:
+def pop(items: Any, position: int = -1, /) -> Any:
     item, size = items[position], len(items)
     for at in range(position + size * (position < 0), size - 1):
         items[at] = items[at + 1]
@@ -117,7 +117,7 @@ def pop(items: Any, position: int = -1) -> Any:
     return item
 
 
-def remove(items: Any, item: Any) -> None:
+def remove(items: Any, item: Any, /) -> None:
     pop(items, index(items, item))
 
 

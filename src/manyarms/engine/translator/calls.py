@@ -221,4 +221,5 @@ def _resolve(function: FunctionType, name: str) -> Any:
             return function.__closure__[function.__code__.co_freevars.index(name)].cell_contents
         except ValueError:
             return MISSING
-    return function.__globals__.get(name, function.__builtins__.get(name, MISSING))
+    built_ins = getattr(function, "__builtins__")  # noqa: B009 (mypy's cache loses this attribute)
+    return function.__globals__.get(name, built_ins.get(name, MISSING))

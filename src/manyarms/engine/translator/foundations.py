@@ -84,7 +84,7 @@ def _blank(t: Translator, shape: Value, dtype: Value) -> Value:
 
 
 def _dtype_of(t: Translator, value: Value) -> Value:
-    if isinstance(value, Indexed):
+    if isinstance(value, Indexed) or value.container is range:
         raise Unsupported("an array made from a range or an iterator")
     value = value if isinstance(value, View) else t.concrete(value)
     kinds, shape = value.kinds, value.shape

@@ -69,19 +69,19 @@ def _rounding(how: str, t: Translator, value: Value) -> Value:
     return t.by_kind([value], lambda x: t.let(f"to_int({x})", k.INT), real)
 
 
-def _round(t: Translator, value: Value, digits: Value | None = None) -> Value:
-    if digits is None:
+def _round(t: Translator, value: Value, ndigits: Value | None = None) -> Value:
+    if ndigits is None:
         return _rounding("rint", t, value)
-    if value.kinds != k.FLOAT or digits.kinds != k.INT:
+    if value.kinds != k.FLOAT or ndigits.kinds != k.INT:
         raise Unsupported("round() with these arguments")
-    return _ask_python(round, k.FLOAT, t, value, digits)
+    return _ask_python(round, k.FLOAT, t, value, ndigits)
 
 
 def _libm(name: str, t: Translator, value: Value) -> Value:
     return t.libm(name, k.FLOAT, t.to_float(value))
 
 
-def _log(t: Translator, value: Value, base: Value | None = None) -> Value:
+def _log(t: Translator, value: Value, base: Value | None = None, /) -> Value:
     natural = _libm("log", t, value)
     return natural if base is None else t.arithmetic("/", natural, _libm("log", t, base))
 
@@ -103,7 +103,7 @@ def _collect(cls: type, t: Translator, items: Value | None = None) -> Value:
 
 
 def _range(
-    t: Translator, first: Value, stop: Value | None = None, step: Value | None = None
+    t: Translator, first: Value, stop: Value | None = None, step: Value | None = None, /
 ) -> Value:
     start, stop = (t.literal(0), first) if stop is None else (first, stop)
     start, stop, step = (_index(t, each) for each in (start, stop, step or t.literal(1)))
