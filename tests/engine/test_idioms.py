@@ -198,8 +198,9 @@ def test_keywords_that_python_rejects_do_not_compile(act):
 
 
 def test_a_default_beside_several_values_is_pythons_own_error():
+    policy = Acts(lambda policy, step, rng: [max(1, 2, default=0)])
     with pytest.raises(TypeError, match="Cannot specify a default"):
-        final_states(Acts(lambda policy, step, rng: [max(1, 2, default=0)]))
+        Runner(ARMS, policy).run(10, engine="compiled")
 
 
 def test_the_context_cannot_be_written_to():
