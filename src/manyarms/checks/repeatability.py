@@ -46,7 +46,7 @@ def play(run: Run, plugin: object, seed: int) -> Transcript:
             if name not in first_draws and snapshot(generator) != start:
                 first_draws[name] = snapshot(generator)
     run.finish(streams)
-    return Transcript(run.trace or [], run.recommended, first_draws)
+    return Transcript(run.trace.rounds() if run.trace else [], run.recommended, first_draws)
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from manyarms.core.choice import argmax
 from manyarms.core.delays import Delay, GeometricDelay, UniformDelay
 from manyarms.core.environment import Environment
-from manyarms.core.loop import Round
+from manyarms.core.ledger import Round
 from manyarms.core.needs import Needs
 from manyarms.core.policy import Policy
 from manyarms.core.runner import Result, Runner

@@ -7,8 +7,11 @@ from typing import Any
 
 import attrs
 
+from manyarms.core.ledger import Ledger
 from manyarms.core.step import Feedback
 from manyarms.core.validation import MAX_ROUNDS, number, parameter, state, whole
+
+END = -1  # of a chain of rows
 
 # A number of rounds, or anything that draws one.
 Delay = int | Callable[[Random], int]
@@ -62,25 +65,55 @@ class Mailbox:
     batch: int
     delay: Callable[[Random], int] = attrs.field(converter=_as_function)
     rounds: int
-    # A ring: what is due after batch `b` waits in slot `b % len(slots)`.
-    slots: list[list[Feedback]] = state(lambda: [[]])
+    ledger: Ledger = state(Ledger)
+    # Rows are chained in order of choice, one chain for each batch, in a ring that grows as needed.
+    _firsts: list[int] = state(lambda: [END])
+    _lasts: list[int] = state(lambda: [END])
+    _following: list[int] = state(list)
+    _spare: int = state(END)  # the chain of delivered rows, which are used again
 
     def post(self, feedback: Feedback, rng: Random) -> None:
         delay = self.delay(rng)
         if not (delay >= 0 and delay % 1 == 0):
             raise ValueError(f"a delay must be a whole number of rounds, not {delay!r}")
         now, due = feedback.t // self.batch, (feedback.t + int(delay)) // self.batch
-        if due < self.rounds // self.batch:  # anything later never arrives
-            if due - now >= len(self.slots):
-                self._grow(now, 2 * (due - now))
-            self.slots[due % len(self.slots)].append(feedback)
+        if due >= self.rounds // self.batch:
+            return  # it would never arrive
+        if due - now >= len(self._firsts):
+            self._grow(now, 2 * (due - now))
+        row, slot = self._keep(feedback), due % len(self._firsts)
+        if self._firsts[slot] == END:
+            self._firsts[slot] = row
+        else:
+            self._following[self._lasts[slot]] = row
+        self._lasts[slot] = row
 
-    def due(self, played: int) -> list[Feedback]:
-        """The slot to deliver, and then clear, when a batch ends after `played` rounds."""
-        return self.slots[(played // self.batch - 1) % len(self.slots)]
+    def first_due(self, played: int) -> int:
+        """The first row to deliver after `played` rounds, or END."""
+        if played % self.batch:
+            return END
+        slot = (played // self.batch - 1) % len(self._firsts)
+        row, self._firsts[slot] = self._firsts[slot], END
+        return row
+
+    def next_due(self, delivered: int) -> int:
+        row = self._following[delivered]
+        self._following[delivered], self._spare = self._spare, delivered
+        return row
+
+    def _keep(self, feedback: Feedback) -> int:
+        row = self._spare
+        if row == END:
+            self.ledger.append(feedback)
+            self._following.append(END)
+            return len(self._following) - 1
+        self.ledger.replace(row, feedback)
+        self._spare, self._following[row] = self._following[row], END
+        return row
 
     def _grow(self, now: int, size: int) -> None:
-        slots: list[list[Feedback]] = [[] for _ in range(size)]
-        for batch in range(now, now + len(self.slots)):
-            slots[batch % size] = self.slots[batch % len(self.slots)]
-        self.slots = slots
+        firsts, lasts, old = [END] * size, [END] * size, len(self._firsts)
+        for batch in range(now, now + old):
+            firsts[batch % size] = self._firsts[batch % old]
+            lasts[batch % size] = self._lasts[batch % old]
+        self._firsts, self._lasts = firsts, lasts

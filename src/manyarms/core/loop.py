@@ -5,24 +5,13 @@ import operator
 
 import attrs
 
-from manyarms.core.delays import Mailbox
+from manyarms.core.delays import END, Mailbox
 from manyarms.core.environment import Environment
+from manyarms.core.ledger import Trace
 from manyarms.core.policy import Policy
 from manyarms.core.regret import Regret
 from manyarms.core.step import Feedback, Step
 from manyarms.core.streams import Streams
-
-
-@attrs.frozen
-class Round:
-    """One line of a recorded run."""
-
-    t: int
-    arm: int
-    reward: float
-    explored: bool | None  # None when the policy does not say
-    probability: float | None
-    context: tuple[float, ...] | None
 
 
 @attrs.frozen(kw_only=True)
@@ -54,7 +43,7 @@ class Run:
     uses: Uses
     regret: Regret | None
     mailbox: Mailbox | None
-    trace: list[Round] | None
+    trace: Trace | None
     total_reward: float = 0.0
     ended: bool = False  # early, by the policy or the environment
     recommended: int | None = None
@@ -134,23 +123,21 @@ class Run:
         """Hand the policy any feedback that is due."""
         step, mailbox, arm = self.step, self.mailbox, latest.arm
         if self.trace is not None:
-            explored = self.policy.explored
-            self.trace.append(
-                Round(latest.t, arm, latest.reward, explored, latest.probability, latest.context)
-            )
+            self.trace.append(latest)
+            self.trace.explored.append(self.policy.explored)
         if mailbox is None:
             step.record(arm, latest.reward)
             self.policy.update(step, latest)
             return
         step.pending[arm] += 1
         mailbox.post(latest, streams.delays)
-        if step.t % mailbox.batch == 0:
-            due = mailbox.due(step.t)
-            for feedback in due:
-                step.pending[feedback.arm] -= 1
-                step.record(feedback.arm, feedback.reward)
-                self.policy.update(step, feedback)
-            due.clear()
+        row = mailbox.first_due(step.t)
+        while row != END:
+            feedback = mailbox.ledger.read(row)
+            step.pending[feedback.arm] -= 1
+            step.record(feedback.arm, feedback.reward)
+            self.policy.update(step, feedback)
+            row = mailbox.next_due(row)
 
     def _context(self) -> tuple[float, ...]:
         # A copy, so that a policy which keeps it finds it unchanged.

@@ -9,7 +9,8 @@ import attrs
 
 from manyarms.core.delays import Delay, Mailbox, check_delay
 from manyarms.core.environment import Environment
-from manyarms.core.loop import Round, Run, Uses
+from manyarms.core.ledger import Round, Trace
+from manyarms.core.loop import Run, Uses
 from manyarms.core.plugins import promises, provides
 from manyarms.core.policy import Policy
 from manyarms.core.regret import Regret
@@ -100,7 +101,7 @@ class Runner:
             undelivered=sum(step.pending),
             recommended=run.recommended,
             simple_regret=run.simple_regret(),
-            trace=run.trace,
+            trace=None if run.trace is None else run.trace.rounds(),
             policy=run.policy,
             engine=ran,
         )
@@ -125,7 +126,7 @@ class Runner:
             uses,
             regret=Regret() if provides(environment, "mean") else None,
             mailbox=None if immediate else Mailbox(self.batch, delay, rounds),
-            trace=[] if record or probabilities else None,
+            trace=Trace() if record or probabilities else None,
         )
 
 

@@ -14,7 +14,8 @@ from manyarms.engine.layout import WORD
 from manyarms.engine.shapes import ARRAY, MISSING, Cell, Shape, field_value
 from manyarms.engine.translator import Program
 
-_BULK = {Form.FLOAT: (float, "d", k.FLOAT), Form.INT: (int, "q", k.INT)}
+# Lists of these alone are copied in one go, if the program allows for these kinds.
+_BULK: dict[type, k.Kinds] = {float: k.FLOAT, int: k.INT, bool: k.BOOL, type(None): k.NONE}
 
 
 class Misfit(Exception):
@@ -104,12 +105,14 @@ class Image:
         data = word + layout.CAPACITY + 1
         ints[word + layout.DATA] = self._address(data)
         ints[word + layout.LENGTH] = ints[word + layout.CAPACITY] = size
-        cls, code, kind = _BULK.get(cell.form, (None, "", k.NOTHING))
-        if kind <= cell.kinds and set(map(type, items)) == {cls}:
-            self.arena.bytes[WORD * data : WORD * (data + size)] = array(code, items).tobytes()
-        else:
+        classes = set(map(type, items))
+        kinds = _BULK.get(classes.pop()) if len(classes) == 1 else None
+        if kinds is None or not kinds <= cell.kinds or cell.form is Form.BOXED:
             for position, item in enumerate(items):
                 self._put(data + position, item, cell)
+        elif kinds != k.NONE:  # which is 0, as the memory already is
+            packed = array("d" if kinds == k.FLOAT else "q", items)
+            self.arena.bytes[WORD * data : WORD * (data + size)] = packed.tobytes()
         return word
 
     def _array(self, value: Any, shape: Shape) -> int:

@@ -91,6 +91,10 @@ class Readback:
         stop = start + arena.ints[word + layout.LENGTH]
         if cell.kinds in (k.FLOAT, k.INT):
             return (arena.floats if cell.kinds == k.FLOAT else arena.ints)[start:stop].tolist()
+        if cell.form is Form.NONE:
+            return [None] * (stop - start)
+        if cell.kinds <= k.BOOL and not cell.target:
+            return list(map(bool, arena.ints[start:stop]))
         return [self._get(item, cell) for item in range(start, stop)]
 
     def _array(self, word: int, shape: Shape) -> Any:
