@@ -86,7 +86,7 @@ def execute(
             machine = None if job.done else _machine(job, make, history, affords)
             if machine is None:
                 continue
-            # Where memory blurs NumPy's scalars with Python's, only the start can be returned to.
+            # Where memory is not exact, only the start can be returned to.
             go_back = None if machine.program.exact else machine.bookmark()
             reason = machine.run(interpreter.report)
             if reason is None:

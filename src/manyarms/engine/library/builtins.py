@@ -119,10 +119,16 @@ def first(items: Any, default: Any = ABSENT, /) -> Any:
 
 
 def accumulate(items: Any) -> Any:
-    sums = [items[at] for at in range(len(items))]
-    for at in range(1, len(sums)):
-        sums[at] = sums[at - 1] + sums[at]
-    return (each for each in sums)
+    latest: list[Any] = []
+
+    def add(item: Any) -> Any:
+        if latest:
+            latest[0] = latest[0] + item
+        else:
+            latest.append(item)
+        return latest[0]
+
+    return (add(item) for item in items)
 
 
 def bisection(right: bool) -> Any:

@@ -131,5 +131,8 @@ def reverse(items: Any) -> None:
 
 
 def sort(items: Any, *, key: Any = None, reverse: bool = False) -> None:
-    for at, item in enumerate(ordered(items, key=key, reverse=reverse)):
-        items[at] = item
+    values = list(items)
+    clear(items)  # as Python does, so that is what a key sees
+    result = ordered(values, key=key, reverse=reverse)
+    assert not items, "a list changed while it was sorted"
+    extend(items, result)

@@ -76,6 +76,7 @@ class Emitter(ABC):
         self.conditions = 0  # the branches around this point
         self.checks: list[str] = []
         self.refusal: str | None = None
+        self.unseen_code = False  # the interpreter may go on into code that was not translated
         self._names = self._loops_emitted = 0
         self._born: dict[str, int] = {"heap": 0}  # of names that are assigned once
 
@@ -209,6 +210,7 @@ class Emitter(ABC):
         """Emit a loop, or with `repeat` false a stretch that runs once. `leave` gets out of it."""
         before, site = self.reserve(), self.site("loop")
         block = self.reserve("while True:" if repeat else None)
+        self._names += repeat  # so that no two loops are of the same age
         exit_ = Exit(
             block, before, dict(self.bound) if repeat else None, site, self.conditions, self._names
         )
@@ -256,8 +258,9 @@ class Emitter(ABC):
         raise Unreached
 
     @property
-    def loop_depth(self) -> int:
-        return len(self.loops())
+    def innermost_loop(self) -> int:
+        """A number that no other loop has; 0 outside them all."""
+        return max((loop.born for loop in self.loops()), default=0)
 
 
 def negate(test: Test) -> Test:

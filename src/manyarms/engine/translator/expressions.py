@@ -240,7 +240,7 @@ class Expressions(Calls):
             self.each(source, partial(turn, 0))
 
         one_each = len(clauses) == 1 and not clauses[0].ifs
-        return Stream(each=each, loops=self.loop_depth, count=count if one_each else None)
+        return Stream(each=each, loop=self.innermost_loop, count=count if one_each else None)
 
     def assign(self, target: ast.expr, value: Value) -> None:
         match target:

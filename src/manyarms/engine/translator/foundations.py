@@ -42,7 +42,7 @@ def _has(t: Translator, value: Value, trait: Value) -> Value:
         "array": lambda: value.is_array,
         "bool": lambda: t.is_kind(value, k.BOOLS),
         "float": lambda: t.is_kind(value, k.FLOATS),
-        "iterator": lambda: isinstance(value, Indexed | Stream) and value.loops is not None,
+        "iterator": lambda: isinstance(value, Indexed | Stream) and value.loop is not None,
         "list": lambda: value.container is list,
         "matrix": matrix,
         "number": lambda: value.is_scalar,
@@ -91,6 +91,7 @@ def _dtype_of(t: Translator, value: Value) -> Value:
     while shape:
         kinds, shape = shape.items.kinds, shape.items.shape
     if not kinds:
+        t.unseen_code = True
         t.bail("an array was made from an empty list")
     if k.form_of(kinds) is k.Form.BOXED and value.container in (list, tuple):
         return Value(known=t.apply(_mixed_dtype, value).known)

@@ -130,7 +130,7 @@ def _index(t: Translator, value: Value) -> Value:
 def _iterator(t: Translator, source: Value) -> Indexed:
     items = t.indexed(source)
     t.consume(items)
-    return attrs.evolve(items, loops=t.loop_depth, used=False, stored=None)
+    return attrs.evolve(items, loop=t.innermost_loop, used=False, stored=None)
 
 
 def _enumerate(t: Translator, source: Value, start: Value | None = None) -> Value:
@@ -153,7 +153,7 @@ def _enumerate(t: Translator, source: Value, start: Value | None = None) -> Valu
 
         t.each(source, turn)
 
-    return Stream(each=each, loops=t.loop_depth, count=source.count)
+    return Stream(each=each, loop=t.innermost_loop, count=source.count)
 
 
 def _zip(t: Translator, first: Value, *others: Value, strict: Value | None = None) -> Value:
@@ -173,7 +173,7 @@ def _zip(t: Translator, first: Value, *others: Value, strict: Value | None = Non
         return Record(cls=tuple, parts=parts, site=site)
 
     fixed = all(column.fixed for column in columns)
-    return Indexed(length=length, item=item, fixed=fixed, loops=t.loop_depth)
+    return Indexed(length=length, item=item, fixed=fixed, loop=t.innermost_loop)
 
 
 def _reversed(t: Translator, source: Value) -> Value:
@@ -184,7 +184,7 @@ def _reversed(t: Translator, source: Value) -> Value:
         position = t.let(f"{length} - 1 - {at.code}", k.INT)
         return items.item(position) if items.fixed else t.get_item(items, position)
 
-    return Indexed(length=lambda: length, item=item, loops=t.loop_depth)
+    return Indexed(length=lambda: length, item=item, loop=t.innermost_loop)
 
 
 def _super(t: Translator, cls: Value | None = None, receiver: Value | None = None) -> Value:

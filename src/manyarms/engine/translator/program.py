@@ -25,7 +25,9 @@ class Program:
     strings: dict[str, int]
     callbacks: list[tuple[Callable[..., Any], int, Kinds]]  # function, arguments, result
     guards: list[Guard]
-    exact: bool  # whether reading memory back tells NumPy's scalars from Python's
+    # Whether the interpreter can go on from memory that is read back. That may blur NumPy's scalars
+    # with Python's, and shares or duplicates the objects that no translated code changes.
+    exact: bool
 
     def is_current(self) -> bool:
         """Whether every function, global and class attribute is still what was translated."""
@@ -89,5 +91,5 @@ def _finish(t: Translator) -> Program:
         strings=t.strings,
         callbacks=t.callbacks,
         guards=list(t.guards.values()),
-        exact=not any(blurs_numpy(cell.kinds) for cell in cells),
+        exact=not t.unseen_code and not any(blurs_numpy(cell.kinds) for cell in cells),
     )

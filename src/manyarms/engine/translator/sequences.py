@@ -96,7 +96,7 @@ class Sequences(Heap):
 
     def reusable(self, sequence: Value) -> Indexed:
         items = self.indexed(sequence)
-        if items.loops is not None:
+        if items.loop is not None:
             raise Unsupported("an iterator used as a sequence")
         return items
 
@@ -172,8 +172,8 @@ class Sequences(Heap):
         return made[0]
 
     def consume(self, iterable: Indexed | Stream) -> None:
-        if iterable.loops is not None:
-            if iterable.used or iterable.loops != self.loop_depth:
+        if iterable.loop is not None:
+            if iterable.used or iterable.loop != self.innermost_loop:
                 raise Unsupported("an iterator that is read in more than one place")
             iterable.used = True
 

@@ -4,7 +4,6 @@ import ast
 import sys
 from collections.abc import Callable
 from functools import partial
-from itertools import dropwhile
 
 from manyarms.engine import library
 from manyarms.engine.errors import Unsupported
@@ -24,9 +23,10 @@ class Translator(Expressions):
 
     def run(self, statements: list[ast.stmt]) -> Value:
         frame = self.frames[-1]
-        if statements and isinstance(statements[-1], ast.Raise):
+        rest = [each for each in statements if not isinstance(each, ast.Assign)]
+        if rest and isinstance(rest[0], ast.Raise):
             # The interpreter will take over, and can then also compose the message.
-            statements = list(dropwhile(lambda each: isinstance(each, ast.Assign), statements))
+            statements = rest
         with self.blaming():
             for statement in statements:
                 frame.node, frame.line = statement, statement.lineno
@@ -86,6 +86,8 @@ class Translator(Expressions):
                 self.check(not __debug__ or self.condition(test), "an assertion failed")
             case ast.Try(body, _, otherwise, []):
                 # Whatever would raise goes back to the interpreter, so no handler ever runs here.
+                package = str(frame.function.__module__).partition(".")[0]
+                self.unseen_code |= package not in ("manyarms", "random")  # whose handlers give up
                 self.run(body + otherwise)
             case ast.FunctionDef(name, decorator_list=[]):
                 self.set_name(name, self.closure(node))

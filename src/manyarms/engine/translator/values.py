@@ -95,7 +95,7 @@ class Indexed(Value):
     length: Callable[[], str]
     item: Callable[[Value], Value]
     fixed: bool = True  # the length cannot change during a loop
-    loops: int | None = None  # for an iterator, which works once: the loop depth it was made at
+    loop: int | None = None  # for an iterator, which works once: the loop that it was made in
     used: bool = False
     stored: Record | None = None  # for a range: the form in which it can be kept
 
@@ -105,7 +105,7 @@ class Stream(Value):
     """A generator expression: `each` emits its loops around a body."""
 
     each: Callable[[Callable[[Value], None]], None]
-    loops: int
+    loop: int
     used: bool = False
     count: str | None = None  # how many items there will be, if that is known at the start
 
