@@ -5,7 +5,7 @@ from itertools import accumulate
 
 import pytest
 
-from manyarms import NotCompilable, Policy, Runner
+from manyarms import NotCompilable, Policy, Runner, compare
 from manyarms.engine.history import History
 from manyarms.environments import Bernoulli
 
@@ -91,3 +91,30 @@ def test_a_handler_can_change_what_no_other_code_changes(monkeypatch):
     monkeypatch.setattr(History, "affords", lambda *_: True)  # so that "auto" compiles at once
     runner = Runner(ARMS, Handles())
     assert runner.run(10_000, engine="auto") == runner.run(10_000, engine="python")
+
+
+def test_a_class_that_has_its_own_way_to_be_copied_is_left_to_it():
+    class Forgetful(Policy):
+        def prepare(self, step):
+            self.arm = 2
+
+        def __getstate__(self):
+            return {"arm": 0}
+
+        def select(self, step, rng):
+            return self.arm
+
+    with pytest.raises(NotCompilable, match="copying a Forgetful"):
+        compare(ARMS, [Forgetful()], 10, replications=2, engine="compiled")
+
+
+def test_del_is_not_taken_for_the_pop_of_another_class():
+    class Stack(Policy):
+        def pop(self, at):
+            return at
+
+        def select(self, step, rng):
+            del self[0]
+
+    with pytest.raises(NotCompilable, match="deleting an item"):
+        Runner(ARMS, Stack()).run(10, engine="compiled")

@@ -123,6 +123,14 @@ def is_plain(cls: type) -> bool:
     )
 
 
+def copies_itself(cls: Any) -> bool:
+    """Whether a class has a say in `deepcopy`. Ours, attrs' and dataclasses' hooks copy all."""
+    hooks = (getattr(cls, name, None) for name in ("__getstate__", "__setstate__", "__reduce_ex__"))
+    homes = {hook.__globals__["__name__"] for hook in hooks if isinstance(hook, FunctionType)}
+    known = ("manyarms", "attr", "dataclasses", "random")
+    return any(home.partition(".")[0] not in known for home in homes)
+
+
 def is_code(value: Any) -> bool:
     if isinstance(value, BuiltinFunctionType):
         return isinstance(value.__self__, ModuleType)

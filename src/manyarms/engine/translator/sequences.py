@@ -8,7 +8,7 @@ from manyarms.engine import layout
 from manyarms.engine.errors import Unsupported
 from manyarms.engine.kinds import Form
 from manyarms.engine.library import arrays
-from manyarms.engine.shapes import ARRAY, RANGE_FIELDS, Shape
+from manyarms.engine.shapes import ARRAY, RANGE_FIELDS, Shape, copies_itself
 from manyarms.engine.translator.emitter import Exit, Test
 from manyarms.engine.translator.heap import Heap
 from manyarms.engine.translator.values import VOID, Indexed, Record, Stream, Value, View
@@ -201,6 +201,9 @@ class Sequences(Heap):
         """As `copy.deepcopy`, except that what never changes is shared."""
         value = self.concrete(value)
         shape = value.shape
+        for part in shape.reachable() if shape else ():
+            if copies_itself(part.cls):
+                raise Unsupported(f"copying a {part.name}, which has its own way to be copied,")
         if shape is None or not shape.changes():
             return value
         since = since or self.let("top").code

@@ -52,7 +52,9 @@ class Translator(Expressions):
                 nothing = self.constant(())
                 self.apply(lists.splice, self.value(owner), nothing, *self.bounds(bounds))
             case ast.Delete([ast.Subscript(owner, index)]):
-                self.call(self.get_attribute(self.value(owner), "pop"), [self.value(index)], {})
+                if (items := self.value(owner)).container is not list:
+                    raise Unsupported("deleting an item of this object")
+                self.apply(lists.pop, items, self.value(index))
             case ast.If(test, then, otherwise):
                 arms = partial(self.run, then), partial(self.run, otherwise)
                 self.branch(self.condition(test), *arms)
