@@ -195,5 +195,6 @@ def test_a_dask_cluster_agrees_exactly_even_when_a_worker_is_killed(from_file, t
 
         assert bits(run("python", cluster=client, progress=kill_one)) == expected
         assert not victims
+        client.wait_for_workers(2)  # the killed one is replaced; joblib would not use one alone
         players = compare(WhoPlays(), [Always()], 1, 2, cluster=client)["Always"].total_reward
         assert os.getpid() not in players

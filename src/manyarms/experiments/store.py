@@ -1,6 +1,7 @@
 """A folder of results: `study.json`, and a NumPy file for each block. See docs/format.md."""
 
 import errno
+import io
 import json
 import os
 from collections.abc import Iterator
@@ -86,8 +87,10 @@ class Store:
         tally = played.tally
         arrays = attrs.asdict(tally, filter=attrs.filters.exclude("count"))
         arrays["finals"] = tally.finals.reshape(-1, len(FINALS))[: tally.count]
+        archive = io.BytesIO()  # NumPy 2.0 leaves its zip file open when a write fails
+        np.savez(archive, compiled=played.compiled, **arrays)
         with replacing(self._path(pair, first)) as file:
-            np.savez(file, compiled=played.compiled, **arrays)
+            file.write(archive.getvalue())
 
     def _path(self, pair: int, first: int) -> Path:
         return self.folder / "blocks" / f"{pair}-{first}.npz"
