@@ -142,16 +142,26 @@ print(len(set(compare(WhoPlays(), [Thompson()], 1, 30, 0, 2, "python")["Thompson
 def test_ctrl_c_stops_a_study_that_would_take_hours(tmp_path, workers, engine):
     (tmp_path / "main.py").write_text(
         f"""
-import multiprocessing, signal, threading, time
+import multiprocessing, os, pathlib, signal, threading, time
 from manyarms import compare
 from manyarms.environments import Bernoulli
 from manyarms.policies import EpsilonGreedy
 signal.signal(signal.SIGINT, signal.default_int_handler)
+folder, interpreted = pathlib.Path(__file__).parent, {engine == "python"}
+class SignsIn(EpsilonGreedy):
+    def reset(self, step):
+        (folder / f"{{os.getpid()}}.pid").touch()
+def announce():
+    while interpreted and len(list(folder.glob("*.pid"))) < 2:  # until both workers have started
+        time.sleep(0.05)
+    print("playing", flush=True)
 def progress(done, total):
-    if not done:
-        threading.Timer(0.5, print, ["playing"], {{"flush": True}}).start()
+    if not done and not hasattr(progress, "timer"):
+        progress.timer = threading.Timer(0.5, announce)
+        progress.timer.start()
+policy = SignsIn() if interpreted else EpsilonGreedy()
 try:
-    compare(Bernoulli([0.3, 0.5]), [EpsilonGreedy()], 10**12, 4, 0, {workers}, "{engine}",
+    compare(Bernoulli([0.3, 0.5]), [policy], 10**12, 4, 0, {workers}, "{engine}",
             progress=progress)
 except KeyboardInterrupt:
     busy = True

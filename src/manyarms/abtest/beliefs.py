@@ -63,7 +63,9 @@ class Beliefs:
         """The root-mean-square difference between two variants."""
         return float(np.sqrt(2 * (self.means.var(ddof=1) + self.variances.mean())))
 
-    def favourite(self, visitors: Floats, conversions: Floats, rng: np.random.Generator) -> Floats:
+    def favourite(
+        self, visitors: Floats, conversions: Floats, rng: np.random.RandomState
+    ) -> Floats:
         """For each row of new counts, 1 for the highest posterior mean and 0 for the rest."""
         means = (self.alphas + conversions) / (self.alphas + self.betas + visitors)
         tied = means == means.max(axis=1, keepdims=True)

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 import attrs
 import numpy as np
 
-from manyarms.abtest import designs
+from manyarms.abtest import designs, luck
 from manyarms.abtest.beliefs import Beliefs
 from manyarms.abtest.counts import read_counts
 from manyarms.abtest.layout import Columns
@@ -81,9 +81,7 @@ def plan(
     name = f"replications of {days:,} days and {beliefs.n_arms} variants"
     replications = whole(20, most)(name, replications)
     key = stream_key(seed)
-    rates = np.random.default_rng(key).beta(
-        beliefs.alphas, beliefs.betas, (replications, beliefs.n_arms)
-    )
+    rates = luck.generator(*key).beta(beliefs.alphas, beliefs.betas, (replications, beliefs.n_arms))
     setting = Setting(
         beliefs,
         # Each world has a twin in which the variants are equal, to count false winners.

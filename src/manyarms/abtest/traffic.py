@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
+from manyarms.abtest import luck
 from manyarms.abtest.beliefs import Beliefs
 from manyarms.abtest.split import Guards, made_ready
 from manyarms.core import Policy, Runner, Step
@@ -48,8 +49,8 @@ class Setting:
     def visitors(self) -> int:
         return self.visitors_per_day * self.days
 
-    def generator(self) -> np.random.Generator:
-        return np.random.default_rng([*self.key, 1])
+    def generator(self) -> np.random.RandomState:
+        return luck.generator(*self.key, 1)
 
     def first_step(self) -> Step:
         past = self.beliefs
@@ -75,14 +76,12 @@ def by_cohort(policy: Policy, guards: Guards, setting: Setting) -> Iterator[Day]
     for days_left in range(setting.days, 0, -1):
         units = days_left * len(rates) * _ROUNDS_PER_SPLIT  # all that compiling would speed up
         shares = execute(job, units, setting.engine)[0].shares
-        sums = shares.sum(axis=1, keepdims=True)
+        sums = shares.sum(axis=1)
         if not ((shares >= 0).all() and np.allclose(sums, 1, rtol=0, atol=1e-6)):
             raise ValueError(f"the probabilities of {type(policy).__name__} must sum to 1")
-        visitors = rng.multinomial(setting.visitors_per_day, shares / sums)
-        conversions = rng.binomial(visitors, rates)
-        waiting.append(
-            Day(visitors.astype(float), conversions.astype(float), np.zeros(rates.shape))
-        )
+        visitors = luck.allot(setting.visitors_per_day, shares, rng)
+        conversions = rng.binomial(visitors.astype(int), rates)
+        waiting.append(Day(visitors, conversions.astype(float), np.zeros(rates.shape)))
         setting.progress(1 / setting.days)
         yield waiting[-1]
         pending += visitors
