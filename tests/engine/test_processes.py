@@ -66,6 +66,17 @@ print(results[0].engine, results[-1].engine, all(result == results[0] for result
     assert output(tmp_path, source) == "python compiled True"
 
 
+def test_auto_compiles_many_runs_that_are_each_too_short_to_time(tmp_path):
+    source = """
+from manyarms import compare
+from manyarms.environments import Bernoulli
+from manyarms.policies import Uniform
+
+print(compare(Bernoulli([0.3, 0.5]), [Uniform()], 100, 100_000)["Uniform"].engine)
+"""
+    assert output(tmp_path, source, tmp_path / "cache") == "compiled"
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 @pytest.mark.parametrize("endless", ["step.t < 0", "step.t > 10"], ids=["rounds", "one round"])
 def test_ctrl_c_stops_compiled_code(tmp_path, endless):

@@ -56,8 +56,9 @@ def choose(make: Callable[[], Job], units: int, engine: str) -> str:
     assert machine
     if engine == "auto" and not machine.is_built:
         history.rent = rent
-        # Code that compiles has no side effects, so it is safe to time it on a spare job.
-        _Interpreter(job, history).run(until=lambda: history.knows_speed)
+        # Code that compiles has no side effects, so it is safe to time it on spare jobs.
+        while not history.knows_speed:
+            _Interpreter(make(), history).run(until=lambda: history.knows_speed)
         if not history.affords(TO_BUILD, units):
             return "python"
     machine.build()
