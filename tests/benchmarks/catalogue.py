@@ -117,7 +117,7 @@ def peers():
     for name, policy, usual, rounds in problems():
         for environment in [bernoulli(3), usual, bernoulli(50)] if name in HEADLINE else [usual]:
             compiled = per_round(environment, policy, rounds, target=0.15)
-            interpreted = per_round(environment, policy, min(rounds, 2000), "python", target=0.04)
+            interpreted = per_round(environment, policy, rounds, "python", target=0.04)
             theirs = [river_time(name, environment), pymab_time(name, environment)]
             lead = min(filter(None, theirs), default=None)
             cells = [*theirs, lead and f"{lead / compiled:,.0f}x"]

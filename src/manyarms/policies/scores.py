@@ -27,7 +27,9 @@ def softmax(scores: Sequence[float], temperature: float) -> list[float]:
     top = max(scores)
     if top == math.inf:
         return argmax_probabilities(scores)
-    return normalised([math.exp((score - top) / temperature) for score in scores])
+    powers = [(score - top) / temperature for score in scores]
+    # `exp` is slow to find that it underflows, which late in a long run is most of the time.
+    return normalised([0.0 if power < -750.0 else math.exp(power) for power in powers])
 
 
 def normalised(weights: Sequence[float]) -> list[float]:
