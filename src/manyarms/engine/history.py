@@ -1,5 +1,6 @@
 """What this process has learned about each family of jobs, to judge when compiling pays."""
 
+import re
 import warnings
 from collections.abc import Hashable
 from functools import lru_cache
@@ -51,7 +52,9 @@ class History:
         if self.refusal and self.refusal not in _said:
             _said.add(self.refusal)
             message = f"running interpreted, which is slower. {self.refusal}"
-            warnings.warn(message, InterpretedWarning, stacklevel=2)
+            blamed = re.match(r"(.*?):(\d+): ", self.refusal)
+            file, line = (blamed[1], int(blamed[2])) if blamed else ("manyarms", 0)
+            warnings.warn_explicit(message, InterpretedWarning, file, line)
 
 
 def history_of(job: object) -> History:

@@ -129,7 +129,7 @@ class Calls(Instances):
         if callee.known is MISSING:
             return self.call(self.get_attribute(callee, "__call__"), arguments, keywords)
         function = library.stand_in(callee.known)
-        name = f"{getattr(callee.known, '__name__', callee.known)}()"
+        name = f"{getattr(callee.known, '__qualname__', callee.known)}()"
         if primitive := self._primitive(function):
             try:
                 inspect.signature(primitive).bind(self, *arguments, **keywords)
