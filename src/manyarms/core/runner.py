@@ -90,8 +90,6 @@ class Runner:
             return _Job(self.set_up(rounds, shared, record, probabilities), streams)
 
         done, ran = execute(job, whole()("rounds", rounds), engine, progress)
-        if rng is not None and done.streams.policy is not rng:
-            rng.setstate(done.streams.policy.getstate())
         run, step = done.run, done.run.step
         return Result(
             total_reward=run.total_reward,
