@@ -90,8 +90,8 @@ def analyze(
     Look as often as you like: the chance of ever being told to stop for a variant that is not the
     best is at most 5%. `constant_split` vouches that an uneven split never changed. Tomorrow's
     split comes from `policy` (Thompson sampling by default), with at least `floor` for each
-    variant, and is even until each has `burn_in` visitors. From totals alone it stays as it was,
-    unless a `policy` is given. `arm`, `reward`, `visitors`, `time` and `probability` name columns.
+    variant, and is even until each has `burn_in` visitors. It never evens out uneven totals.
+    `arm`, `reward`, `visitors`, `time` and `probability` name columns.
 
     >>> found = analyze({"control": (4000, 120), "short form": (4000, 200)})
     >>> found.verdict, found.winner

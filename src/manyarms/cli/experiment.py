@@ -121,7 +121,7 @@ def analyze(
         str | None,
         typer.Option(
             metavar="SPEC",
-            help="Splits tomorrow's traffic.  [default: thompson; from totals alone, no change]",
+            help="Splits tomorrow's traffic.  [default: thompson]",
         ),
     ] = None,
     floor: Floor = None,
