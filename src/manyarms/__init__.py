@@ -21,12 +21,12 @@ from manyarms.policies import IndexPolicy, RandomizedPolicy
 from manyarms.rule import epsilon_greedy
 
 if TYPE_CHECKING:
-    from manyarms.abtest.learner import Learner
     from manyarms.checks import check_environment, check_policy
     from manyarms.experiments import compare
+    from manyarms.live.learner import Learner
 
 _HOMES = {
-    "abtest": ["Learner"],
+    "live": ["Learner"],
     "checks": ["check_environment", "check_policy"],
     "experiments": ["compare"],
 }

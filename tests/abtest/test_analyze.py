@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from manyarms.abtest import Learner, analyze
+from manyarms import Learner
+from manyarms.abtest import analyze
 from manyarms.abtest.counts import Counts
 from manyarms.abtest.evidence import Evidence, weigh
 from manyarms.policies import EpsilonGreedy, Exp3, Thompson, TopTwoThompson

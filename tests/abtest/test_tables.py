@@ -227,5 +227,5 @@ def test_what_is_no_table_is_refused(read, tmp_path):
 
 
 def test_a_server_that_imports_learner_loads_no_table_reader():
-    code = "import sys; from manyarms.abtest import Learner; print('duckdb' in sys.modules)"
+    code = "import sys; from manyarms import Learner; print('duckdb' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

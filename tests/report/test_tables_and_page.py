@@ -4,11 +4,12 @@ from html.parser import HTMLParser
 import pytest
 
 from manyarms.environments import Bernoulli
-from manyarms.experiments import Study, Table
+from manyarms.experiments import Study
 from manyarms.policies import EpsilonGreedy
 from manyarms.report.page import Chart, Page, Section
 from manyarms.report.plots import plot_regret, plot_sweep, plot_traffic
 from manyarms.report.study import study_page
+from manyarms.text.table import Table
 
 
 class Parsed(HTMLParser):

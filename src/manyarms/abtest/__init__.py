@@ -1,4 +1,4 @@
-"""From a user's tables to advice, and from advice to live traffic."""
+"""From a user's tables to advice."""
 
 from typing import TYPE_CHECKING
 
@@ -6,21 +6,19 @@ from manyarms.core.lazy import lazy_names
 
 if TYPE_CHECKING:
     from manyarms.abtest.analysis import Analysis, analyze
-    from manyarms.abtest.learner import Learner
     from manyarms.abtest.planning import plan
     from manyarms.abtest.prospects import Plan
     from manyarms.abtest.replaying import Replay, replay
 
-# Imported on first use, so that a server with a `Learner` loads neither DuckDB nor SciPy.
+# Imported on first use, because they bring DuckDB and SciPy with them.
 _HOMES = {
     "analysis": ["Analysis", "analyze"],
-    "learner": ["Learner"],
     "planning": ["plan"],
     "prospects": ["Plan"],
     "replaying": ["Replay", "replay"],
 }
 
-__all__ = ["Analysis", "Learner", "Plan", "Replay", "analyze", "plan", "replay"]
+__all__ = ["Analysis", "Plan", "Replay", "analyze", "plan", "replay"]
 
 __getattr__ = lazy_names(__name__, _HOMES)
 

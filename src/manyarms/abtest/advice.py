@@ -8,8 +8,8 @@ from typing import Any
 
 import attrs
 
-from manyarms.experiments import Estimate, Table
-from manyarms.experiments.table import element
+from manyarms.stats.intervals import Estimate
+from manyarms.text.table import Table, element
 
 Z = 1.959963984540054  # of a 95% interval
 

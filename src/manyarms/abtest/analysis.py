@@ -15,10 +15,12 @@ from manyarms.abtest.layout import Columns
 from manyarms.abtest.split import BURN_IN, Guards, made_ready, splits_from_counts
 from manyarms.core import Policy, Step
 from manyarms.core.runner import instance_of
-from manyarms.experiments import Estimate, Table, describe
+from manyarms.experiments import describe
 from manyarms.experiments.block import Floats
 from manyarms.policies import Thompson
 from manyarms.policies.posterior import beta_p_best
+from manyarms.stats.intervals import Estimate
+from manyarms.text.table import Table
 
 
 @attrs.frozen

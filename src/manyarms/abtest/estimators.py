@@ -13,8 +13,8 @@ import numpy as np
 
 from manyarms.abtest.advice import Z, wilson
 from manyarms.abtest.log import Log
-from manyarms.experiments import Estimate
 from manyarms.experiments.block import Floats
+from manyarms.stats.intervals import Estimate
 
 MIN_SAMPLE = 100  # effective rows
 MIN_EVENTS = 10  # effective rows that differ from the usual reward

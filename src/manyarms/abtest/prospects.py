@@ -9,10 +9,9 @@ import numpy as np
 from manyarms.abtest.advice import Advice, Z, wilson
 from manyarms.abtest.designs import Endings
 from manyarms.abtest.traffic import Setting
-from manyarms.experiments import Estimate, Table
 from manyarms.experiments.block import Floats
-from manyarms.experiments.statistics import RISK, estimate, paired_difference
-from manyarms.experiments.table import plus_minus
+from manyarms.stats.intervals import RISK, Estimate, estimate, paired_difference
+from manyarms.text.table import Table, plus_minus
 
 _BAD_CASE = 0.05
 

@@ -15,11 +15,12 @@ from manyarms.abtest.log import Log, read_log
 from manyarms.abtest.replayed_log import ContextualLog, ReplayedLog
 from manyarms.core import Delay, Policy, Seed
 from manyarms.core.validation import probability, whole
-from manyarms.experiments import Estimate, Outcome, Table, compare
+from manyarms.experiments import Outcome, compare
 from manyarms.experiments.block import Floats
-from manyarms.experiments.statistics import RISK
 from manyarms.experiments.study import Policies
 from manyarms.policies import UCB1, EpsilonGreedy, GaussianThompson, LinUCB, Thompson
+from manyarms.stats.intervals import RISK, Estimate
+from manyarms.text.table import Table
 
 MAX_OFFERS = 2_000_000_000  # rows x replications
 _STRETCHES = 10  # of the bootstrap

@@ -10,8 +10,8 @@ from typing import Any
 import attrs
 
 from manyarms.abtest.layout import Layout
-from manyarms.experiments import cells
-from manyarms.experiments.source import Row, Source
+from manyarms.tables import cells
+from manyarms.tables.source import Row, Source
 
 MAX_VARIANTS = 500
 _MAX_SET_ASIDE = 20_000

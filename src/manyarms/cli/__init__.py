@@ -11,14 +11,14 @@ from typing import Annotated
 
 import typer
 
-from manyarms.cli import compare, errors, experiment, options, plugins, run
+from manyarms.cli import abtest, compare, errors, options, plugins, run
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None)
 app.command()(run.run)
 app.command()(compare.compare)
-app.command()(experiment.plan)
-app.command()(experiment.analyze)
-app.command()(experiment.replay)
+app.command()(abtest.plan)
+app.command()(abtest.analyze)
+app.command()(abtest.replay)
 app.command("list")(plugins.list_built_ins)
 app.command()(plugins.check)
 

@@ -23,10 +23,8 @@ if TYPE_CHECKING:
         parse_policies,
         parse_policy,
     )
-    from manyarms.experiments.statistics import Estimate
     from manyarms.experiments.study import Study, compare
     from manyarms.experiments.sweep import Sweep
-    from manyarms.experiments.table import Table
 
 # Imported on first use, so that reading a spec or printing a table does not load NumPy.
 _HOMES = {
@@ -43,23 +41,19 @@ _HOMES = {
         "parse_policies",
         "parse_policy",
     ],
-    "statistics": ["Estimate"],
     "study": ["Study", "compare"],
     "sweep": ["Sweep"],
-    "table": ["Table"],
 }
 
 __all__ = [
     "Comparison",
     "Curve",
     "Design",
-    "Estimate",
     "Grid",
     "Outcome",
     "Results",
     "Study",
     "Sweep",
-    "Table",
     "catalogue",
     "compare",
     "describe",

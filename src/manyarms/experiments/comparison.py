@@ -14,9 +14,9 @@ from manyarms.experiments.design import Design
 from manyarms.experiments.entries import Entry
 from manyarms.experiments.export import Exportable
 from manyarms.experiments.outcome import MEASURES, Outcome
-from manyarms.experiments.statistics import Estimate, estimate, paired_difference, rank
 from manyarms.experiments.sweep import Sweep, cross_fitted
-from manyarms.experiments.table import Table, element, plus_minus, with_range
+from manyarms.stats.intervals import Estimate, estimate, paired_difference, rank
+from manyarms.text.table import Table, element, plus_minus, with_range
 
 _HIGHER_IS_BETTER = ("total_reward", "reward_per_round", "optimal_share")
 _PERCENT = ("optimal_share", "error")

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from manyarms.experiments import cells
 from manyarms.experiments.names import match
-from manyarms.experiments.source import Source, opened
+from manyarms.tables import cells
+from manyarms.tables.source import Source, opened
 
 
 def read_arguments(arguments: dict[str, str], folder: Path) -> dict[str, Any]:

@@ -11,7 +11,7 @@ import numpy as np
 from manyarms.core.validation import one_of
 from manyarms.experiments.block import CURVES
 from manyarms.experiments.outcome import Outcome
-from manyarms.experiments.writing import inert
+from manyarms.text.writing import inert
 
 if TYPE_CHECKING:
     import pandas as pd

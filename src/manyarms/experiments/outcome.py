@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from manyarms.core.validation import one_of
 from manyarms.experiments.block import CURVES, FINALS, Floats, Tally
 from manyarms.experiments.entries import Entry
-from manyarms.experiments.statistics import Estimate, estimate, margin
+from manyarms.stats.intervals import Estimate, estimate, margin
 
 # What can be measured in each replication, and what to call it.
 MEASURES = {

@@ -17,7 +17,7 @@ from manyarms.experiments.export import Exportable
 from manyarms.experiments.merging import Played
 from manyarms.experiments.outcome import Outcome
 from manyarms.experiments.store import Store
-from manyarms.experiments.table import element
+from manyarms.text.table import element
 
 
 @attrs.frozen(eq=False, repr=False, slots=False)

@@ -15,7 +15,7 @@ import numpy as np
 
 from manyarms.experiments.block import FINALS, Tally
 from manyarms.experiments.merging import Played
-from manyarms.experiments.writing import replacing
+from manyarms.text.writing import replacing
 
 FORMAT = 1
 _MANIFEST = "study.json"

@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from manyarms.experiments.block import Floats
-from manyarms.experiments.statistics import Estimate, estimate, rank
+from manyarms.stats.intervals import Estimate, estimate, rank
 
 
 @attrs.frozen

@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from manyarms.abtest import Analysis, Plan, Replay
-from manyarms.experiments import Estimate
 from manyarms.report.page import Chart, Page, Section
 from manyarms.report.style import COLOURS, GREY, legend, literal, styled
+from manyarms.stats.intervals import Estimate
 
 MAX_ROWS = 12  # of one plot
 

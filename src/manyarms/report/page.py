@@ -7,8 +7,8 @@ from importlib.metadata import version
 import attrs
 import jinja2
 
-from manyarms.experiments.table import Table
 from manyarms.report.style import Drawing, render
+from manyarms.text.table import Table
 
 
 @attrs.frozen

@@ -5,8 +5,9 @@ from typing import Any
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
-from manyarms.experiments.block import Floats
+Floats = NDArray[np.float64]
 
 RISK = 0.05  # every interval is a 95% one
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 import attrs
 import cattrs
 
-from manyarms.experiments.writing import replacing
+from manyarms.text.writing import replacing
 
 FORMAT = "manyarms-learner"
 VERSION = 1

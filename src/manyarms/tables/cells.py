@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import attrs
 
-from manyarms.experiments.source import Source
+from manyarms.tables.source import Source
 
 _DATES = (
     *(f"%d{mark}%m{mark}%Y" for mark in "/.-"),

@@ -6,8 +6,8 @@ from collections.abc import Container, Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 
-from manyarms.abtest.saving import OpenDecision
-from manyarms.experiments.writing import inert
+from manyarms.live.saving import OpenDecision
+from manyarms.text.writing import inert
 
 
 class DecisionLog:

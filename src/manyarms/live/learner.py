@@ -15,15 +15,15 @@ from typing import Any, Self
 
 import attrs
 
-from manyarms.abtest.decision_log import DecisionLog
-from manyarms.abtest.policy_state import PolicyState, describe, identity
-from manyarms.abtest.saving import OpenDecision, Saved
 from manyarms.core import Feedback, Policy, Seed, Step
 from manyarms.core.loop import invalid_arm
 from manyarms.core.plugins import provides
 from manyarms.core.runner import instance_of
 from manyarms.core.streams import check_seed
 from manyarms.core.validation import number, optional, per_arm, whole
+from manyarms.live.decision_log import DecisionLog
+from manyarms.live.policy_state import PolicyState, describe, identity
+from manyarms.live.saving import OpenDecision, Saved
 
 File = str | os.PathLike[str]
 _PLAIN = (float, int, bool)  # rewards of other types take the slow, full check
