@@ -9,8 +9,8 @@ from scipy import stats
 
 from manyarms import Learner
 from manyarms.abtest import analyze
-from manyarms.abtest.counts import Counts
-from manyarms.abtest.evidence import Evidence, weigh
+from manyarms.abtest.analysis.evidence import Evidence, weigh
+from manyarms.abtest.reading.counts import Counts
 from manyarms.policies import EpsilonGreedy, Exp3, Thompson, TopTwoThompson
 
 # One test in the Upworthy Research Archive (Matias and others, 2021).

@@ -1,6 +1,6 @@
 import numpy as np
 
-from manyarms.abtest import luck
+from manyarms.abtest.planning import luck
 
 
 def test_allotting_is_multinomial():

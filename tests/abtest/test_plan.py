@@ -9,9 +9,9 @@ from scipy import stats
 
 from manyarms import Policy, compare
 from manyarms.abtest import plan
-from manyarms.abtest.beliefs import Beliefs
-from manyarms.abtest.split import Guards
-from manyarms.abtest.traffic import Setting, by_cohort, by_visitor
+from manyarms.abtest.analysis.split import Guards
+from manyarms.abtest.planning.beliefs import Beliefs
+from manyarms.abtest.planning.traffic import Setting, by_cohort, by_visitor
 from manyarms.core.streams import stream_key
 from manyarms.environments import Bernoulli
 from manyarms.policies import LUCB, UCB1, EpsilonGreedy, LinUCB, Thompson

@@ -8,8 +8,8 @@ from scipy import stats
 
 from manyarms import Policy, compare
 from manyarms.abtest import replay
-from manyarms.abtest.estimators import Sums
-from manyarms.abtest.log import Log, read_log
+from manyarms.abtest.reading.log import Log, read_log
+from manyarms.abtest.replaying.estimators import Sums
 from manyarms.environments import Bernoulli
 from manyarms.policies import EpsilonGreedy, LinUCB
 

@@ -7,7 +7,7 @@ import duckdb
 import pandas as pd
 import pytest
 
-from manyarms.abtest.counts import read_counts
+from manyarms.abtest.reading.counts import read_counts
 
 CLEAN = "variant,visitors,conversions\nA,1204,41\nB,1190,55\n"
 TOTALS = {"A": (1204, 41), "B": (1190, 55)}

@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING
 from manyarms.core.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from manyarms.abtest.analysis import Analysis, analyze
-    from manyarms.abtest.planning import plan
-    from manyarms.abtest.prospects import Plan
-    from manyarms.abtest.replaying import Replay, replay
+    from manyarms.abtest.analysis.verdict import Analysis, analyze
+    from manyarms.abtest.planning.prospects import Plan
+    from manyarms.abtest.planning.simulation import plan
+    from manyarms.abtest.replaying.evaluation import Replay, replay
 
 # Imported on first use, because they bring DuckDB and SciPy with them.
 _HOMES = {
-    "analysis": ["Analysis", "analyze"],
-    "planning": ["plan"],
-    "prospects": ["Plan"],
-    "replaying": ["Replay", "replay"],
+    "analysis.verdict": ["Analysis", "analyze"],
+    "planning.simulation": ["plan"],
+    "planning.prospects": ["Plan"],
+    "replaying.evaluation": ["Replay", "replay"],
 }
 
 __all__ = ["Analysis", "Plan", "Replay", "analyze", "plan", "replay"]

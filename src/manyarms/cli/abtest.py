@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from manyarms.abtest.split import BURN_IN
+from manyarms.abtest.analysis.split import BURN_IN
 from manyarms.cli import options, output
 
 if TYPE_CHECKING:

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from manyarms.experiments.names import match
-from manyarms.tables import cells
-from manyarms.tables.source import Source, opened
+from manyarms.tables import Source, cells, opened
 
 
 def read_arguments(arguments: dict[str, str], folder: Path) -> dict[str, Any]:

@@ -7,9 +7,9 @@ import attrs
 import numpy as np
 from scipy import special
 
-from manyarms.abtest.beliefs import Beliefs
-from manyarms.abtest.evidence import Evidence, critical_z, weigh
-from manyarms.abtest.traffic import Day, Setting
+from manyarms.abtest.analysis.evidence import Evidence, critical_z, weigh
+from manyarms.abtest.planning.beliefs import Beliefs
+from manyarms.abtest.planning.traffic import Day, Setting
 from manyarms.experiments.block import Floats
 
 POWER = 0.8

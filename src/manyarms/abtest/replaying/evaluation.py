@@ -9,10 +9,10 @@ import numpy as np
 from scipy import special
 
 from manyarms.abtest.advice import Advice, Z
-from manyarms.abtest.estimators import MIN_EVENTS, MIN_SAMPLE, FixedValue, Sums
-from manyarms.abtest.layout import Columns
-from manyarms.abtest.log import Log, read_log
-from manyarms.abtest.replayed_log import ContextualLog, ReplayedLog
+from manyarms.abtest.reading.layout import Columns
+from manyarms.abtest.reading.log import Log, read_log
+from manyarms.abtest.replaying.estimators import MIN_EVENTS, MIN_SAMPLE, FixedValue, Sums
+from manyarms.abtest.replaying.replayed_log import ContextualLog, ReplayedLog
 from manyarms.core import Delay, Policy, Seed
 from manyarms.core.validation import probability, whole
 from manyarms.experiments import Outcome, compare

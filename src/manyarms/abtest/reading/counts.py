@@ -8,11 +8,11 @@ from typing import Any, Self, Unpack
 import attrs
 import numpy as np
 
-from manyarms.abtest import rows
-from manyarms.abtest.layout import Columns, find_layout, known_names
+from manyarms.abtest.reading import rows
+from manyarms.abtest.reading.layout import Columns, find_layout, known_names
 from manyarms.core.validation import whole
 from manyarms.experiments.block import Floats
-from manyarms.tables.source import Source, opened
+from manyarms.tables import Source, opened
 
 MAX_CELLS = 200_000  # days x variants
 _NAMED_LIKE_A_VARIANT = r"(?i).?|.*(\d|control|original|baseline|varia|version|treatment|\b.\b).*"

@@ -9,10 +9,10 @@ import numpy as np
 from scipy import special
 
 from manyarms.abtest.advice import Advice, chance
-from manyarms.abtest.counts import Counts, read_counts
-from manyarms.abtest.evidence import Evidence, clearly_uneven, weigh
-from manyarms.abtest.layout import Columns
-from manyarms.abtest.split import BURN_IN, Guards, made_ready, splits_from_counts
+from manyarms.abtest.analysis.evidence import Evidence, clearly_uneven, weigh
+from manyarms.abtest.analysis.split import BURN_IN, Guards, made_ready, splits_from_counts
+from manyarms.abtest.reading.counts import Counts, read_counts
+from manyarms.abtest.reading.layout import Columns
 from manyarms.core import Policy, Step
 from manyarms.core.runner import instance_of
 from manyarms.experiments import describe

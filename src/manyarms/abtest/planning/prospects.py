@@ -7,8 +7,8 @@ import attrs
 import numpy as np
 
 from manyarms.abtest.advice import Advice, Z, wilson
-from manyarms.abtest.designs import Endings
-from manyarms.abtest.traffic import Setting
+from manyarms.abtest.planning.designs import Endings
+from manyarms.abtest.planning.traffic import Setting
 from manyarms.experiments.block import Floats
 from manyarms.stats.intervals import RISK, Estimate, estimate, paired_difference
 from manyarms.text.table import Table, plus_minus

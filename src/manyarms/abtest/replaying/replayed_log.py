@@ -7,7 +7,7 @@ from typing import Any, Self
 import attrs
 from numpy.typing import NDArray
 
-from manyarms.abtest.log import Log
+from manyarms.abtest.reading.log import Log
 from manyarms.core import Environment
 from manyarms.core.validation import state
 from manyarms.engine import constant

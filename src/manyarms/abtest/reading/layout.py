@@ -6,8 +6,8 @@ from typing import TypedDict
 
 import attrs
 
+from manyarms.tables import Row, Source
 from manyarms.tables.cells import Clock, clock, is_yes_or_no
-from manyarms.tables.source import Row, Source
 
 
 class Columns(TypedDict, total=False):

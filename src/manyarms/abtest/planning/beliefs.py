@@ -5,8 +5,8 @@ from typing import Self
 import attrs
 import numpy as np
 
-from manyarms.abtest.counts import Counts
-from manyarms.abtest.evidence import weigh
+from manyarms.abtest.analysis.evidence import weigh
+from manyarms.abtest.reading.counts import Counts
 from manyarms.core.validation import number, positive
 from manyarms.experiments.block import Floats
 

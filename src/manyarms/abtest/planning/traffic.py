@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
-from manyarms.abtest import luck
-from manyarms.abtest.beliefs import Beliefs
-from manyarms.abtest.split import Guards, made_ready
+from manyarms.abtest.analysis.split import Guards, made_ready
+from manyarms.abtest.planning import luck
+from manyarms.abtest.planning.beliefs import Beliefs
 from manyarms.core import Policy, Runner, Step
 from manyarms.core.arithmetic import total
 from manyarms.core.loop import Run

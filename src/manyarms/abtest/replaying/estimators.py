@@ -12,7 +12,7 @@ import attrs
 import numpy as np
 
 from manyarms.abtest.advice import Z, wilson
-from manyarms.abtest.log import Log
+from manyarms.abtest.reading.log import Log
 from manyarms.experiments.block import Floats
 from manyarms.stats.intervals import Estimate
 

@@ -9,12 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from manyarms.abtest import rows
-from manyarms.abtest.evidence import clearly_uneven
-from manyarms.abtest.layout import Columns, find_layout, known_names, position
+from manyarms.abtest.analysis.evidence import clearly_uneven
+from manyarms.abtest.reading import rows
+from manyarms.abtest.reading.layout import Columns, find_layout, known_names, position
 from manyarms.experiments.block import Floats
-from manyarms.tables import cells
-from manyarms.tables.source import Source, opened
+from manyarms.tables import Source, cells, opened
 
 MAX_ROWS = 20_000_000
 MAX_VALUES = 100_000_000  # rows x columns of context or of rewards

@@ -9,9 +9,8 @@ from typing import Any
 
 import attrs
 
-from manyarms.abtest.layout import Layout
-from manyarms.tables import cells
-from manyarms.tables.source import Row, Source
+from manyarms.abtest.reading.layout import Layout
+from manyarms.tables import Row, Source, cells
 
 MAX_VARIANTS = 500
 _MAX_SET_ASIDE = 20_000

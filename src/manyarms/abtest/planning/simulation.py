@@ -7,13 +7,13 @@ from typing import Any, Unpack
 import attrs
 import numpy as np
 
-from manyarms.abtest import designs, luck
-from manyarms.abtest.beliefs import Beliefs
-from manyarms.abtest.counts import read_counts
-from manyarms.abtest.layout import Columns
-from manyarms.abtest.prospects import Plan, Prospect, recommend
-from manyarms.abtest.split import BURN_IN, Guards, splits_from_counts
-from manyarms.abtest.traffic import Setting, by_cohort, by_visitor
+from manyarms.abtest.analysis.split import BURN_IN, Guards, splits_from_counts
+from manyarms.abtest.planning import designs, luck
+from manyarms.abtest.planning.beliefs import Beliefs
+from manyarms.abtest.planning.prospects import Plan, Prospect, recommend
+from manyarms.abtest.planning.traffic import Setting, by_cohort, by_visitor
+from manyarms.abtest.reading.counts import read_counts
+from manyarms.abtest.reading.layout import Columns
 from manyarms.core import Policy, Runner, Seed
 from manyarms.core.streams import stream_key
 from manyarms.core.validation import number, one_of, whole

@@ -1,0 +1,1 @@
+"""What a running test's results say."""

@@ -1,0 +1,1 @@
+"""Which design to run, found by simulating each."""

@@ -1,0 +1,1 @@
+"""From a user's table to counts, or to a log of decisions."""
