@@ -8,8 +8,8 @@ from scipy import stats
 from manyarms import compare
 from manyarms.environments import RandomGaussian
 from manyarms.experiments import grid
-from manyarms.experiments.sweep import cross_fitted
-from manyarms.stats.intervals import estimate, paired_difference, rank
+from manyarms.experiments.results.sweep import cross_fitted
+from manyarms.stats import estimate, paired_difference, rank
 
 
 def at_most_five_percent(events):

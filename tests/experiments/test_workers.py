@@ -55,7 +55,7 @@ def from_file(tmp_path, monkeypatch):
 @pytest.fixture
 def no_head_start(monkeypatch):
     """Send even small jobs to other processes."""
-    monkeypatch.setattr("manyarms.experiments.workers._PROCESS_START", 0)
+    monkeypatch.setattr("manyarms.experiments.execution.workers._PROCESS_START", 0)
 
 
 @pytest.mark.filterwarnings("error:.*one core")

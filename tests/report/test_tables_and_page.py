@@ -9,7 +9,7 @@ from manyarms.policies import EpsilonGreedy
 from manyarms.report.page import Chart, Page, Section
 from manyarms.report.plots import plot_regret, plot_sweep, plot_traffic
 from manyarms.report.study import study_page
-from manyarms.text.table import Table
+from manyarms.text import Table
 
 
 class Parsed(HTMLParser):

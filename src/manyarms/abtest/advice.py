@@ -8,8 +8,8 @@ from typing import Any
 
 import attrs
 
-from manyarms.stats.intervals import Estimate
-from manyarms.text.table import Table, element
+from manyarms.stats import Estimate
+from manyarms.text import Table, element
 
 Z = 1.959963984540054  # of a 95% interval
 

@@ -135,7 +135,7 @@ def _study(
 
 def _usual_field(environments: Any, epsilon: float | None) -> dict[str, Policy]:
     """Greedy stands beside epsilon-greedy, so that the worth of exploring shows."""
-    from manyarms.experiments.entries import enter
+    from manyarms.experiments import enter
 
     worlds = [entry.plugin for entry in enter(environments, Environment, "environments")]
     ranges = [world.reward_range or (-math.inf, math.inf) for world in worlds]

@@ -8,7 +8,7 @@ import typer
 
 from manyarms.cli import output
 from manyarms.core import Delay
-from manyarms.experiments.syntax import parse_value
+from manyarms.experiments import parse_value
 
 
 def _number(text: str, example: str) -> float:

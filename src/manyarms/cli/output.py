@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
-from manyarms.text.table import Table, printable
+from manyarms.text import Table, printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress

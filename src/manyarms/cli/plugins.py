@@ -23,7 +23,7 @@ def list_built_ins(
       manyarms list
       manyarms list thompson
     """
-    from manyarms.experiments.names import catalogue, match
+    from manyarms.experiments import catalogue, match
 
     groups = {"policies": catalogue(Policy), "environments": catalogue(Environment)}
     if name is not None:

@@ -16,15 +16,15 @@ from manyarms.core import Delay, Environment, Policy, Runner, Seed
 from manyarms.core.runner import instance_of
 from manyarms.core.validation import MAX_ARMS, one_of, optional, whole
 from manyarms.engine import ENGINES
-from manyarms.experiments.comparison import Comparison
 from manyarms.experiments.design import Design
 from manyarms.experiments.entries import MAX_PAIRS, Entry, Grid, enter
-from manyarms.experiments.fingerprint import fingerprint
-from manyarms.experiments.results import Results
-from manyarms.experiments.store import Store
-from manyarms.experiments.study_file import read_study
-from manyarms.experiments.work import Pair, choose_engines
-from manyarms.experiments.workers import Progress, play
+from manyarms.experiments.execution.work import Pair, choose_engines
+from manyarms.experiments.execution.workers import Progress, play
+from manyarms.experiments.results.comparison import Comparison
+from manyarms.experiments.results.study_results import Results
+from manyarms.experiments.specs.study_file import read_study
+from manyarms.experiments.storage.fingerprint import fingerprint
+from manyarms.experiments.storage.store import Store
 
 Policies = Iterable[Policy | Grid] | Mapping[str, Policy | Grid] | Policy | Grid
 Environments = Iterable[Environment | Grid] | Mapping[str, Environment | Grid] | Environment | Grid

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from manyarms.live.saving import OpenDecision
-from manyarms.text.writing import inert
+from manyarms.text import inert
 
 
 class DecisionLog:

@@ -8,7 +8,7 @@ from typing import Any, Self
 import attrs
 import cattrs
 
-from manyarms.text.writing import replacing
+from manyarms.text import replacing
 
 FORMAT = "manyarms-learner"
 VERSION = 1

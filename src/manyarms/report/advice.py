@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from manyarms.abtest import Analysis, Plan, Replay
 from manyarms.report.page import Chart, Page, Section
 from manyarms.report.style import COLOURS, GREY, legend, literal, styled
-from manyarms.stats.intervals import Estimate
+from manyarms.stats import Estimate
 
 MAX_ROWS = 12  # of one plot
 

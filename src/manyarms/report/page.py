@@ -8,7 +8,7 @@ import attrs
 import jinja2
 
 from manyarms.report.style import Drawing, render
-from manyarms.text.table import Table
+from manyarms.text import Table
 
 
 @attrs.frozen

@@ -12,8 +12,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from manyarms.core.validation import one_of
 from manyarms.environments.bounds import lai_robbins
-from manyarms.experiments import Comparison, Results, Sweep, describe
-from manyarms.experiments.outcome import MEASURES
+from manyarms.experiments import MEASURES, Comparison, Results, Sweep, describe
 from manyarms.report.run import known_means
 from manyarms.report.style import COLOURS, GREY, STYLES, legend, line_styles, literal, styled
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from manyarms.core import Environment, Result, Round
 from manyarms.environments import Bernoulli, Gaussian
-from manyarms.text.table import Table
+from manyarms.text import Table
 
 
 def known_means(environment: Environment | None) -> list[float] | None:

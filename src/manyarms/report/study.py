@@ -7,8 +7,7 @@ import attrs
 
 from manyarms.core.plugins import provides
 from manyarms.environments.bounds import lai_robbins
-from manyarms.experiments import Comparison, Results, Study
-from manyarms.experiments.outcome import MEASURES
+from manyarms.experiments import MEASURES, Comparison, Results, Study
 from manyarms.report import plots
 from manyarms.report.page import Chart, Page, Section
 from manyarms.report.style import render

@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox, ScaledTranslation
 
-from manyarms.text.table import printable
+from manyarms.text import printable
 
 # Anything that draws one plot on the axes it is given.
 Drawing = Callable[[Axes], object]

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import attrs
 
 if TYPE_CHECKING:
-    from manyarms.stats.intervals import Estimate
+    from manyarms.stats import Estimate
 
 _GAP = 3  # between columns
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -124,7 +124,7 @@ def element(tag: str, text: str) -> str:
 def plus_minus(found: "Estimate | None", percent: bool = False) -> str:
     """An estimate with its margin.
 
-    >>> from manyarms.stats.intervals import Estimate
+    >>> from manyarms.stats import Estimate
     >>> plus_minus(Estimate(1234.567, 1231.1, 1238.034))
     '1,234.6 ± 3.5'
     >>> plus_minus(Estimate(0.91234, 0.9, 0.92468), percent=True)
@@ -141,7 +141,7 @@ def plus_minus(found: "Estimate | None", percent: bool = False) -> str:
 def with_range(found: "Estimate", percent: bool = False) -> str:
     """An estimate with the ends of its interval.
 
-    >>> from manyarms.stats.intervals import Estimate
+    >>> from manyarms.stats import Estimate
     >>> with_range(Estimate(12.34, -1.0, 25.68))
     '12 (-1 to 26)'
     >>> with_range(Estimate(0.1234, -0.01, 0.2568), percent=True)

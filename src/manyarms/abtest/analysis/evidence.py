@@ -13,8 +13,7 @@ import attrs
 import numpy as np
 from scipy import special
 
-from manyarms.experiments.block import Floats
-from manyarms.stats.intervals import RISK
+from manyarms.stats import RISK, Floats
 
 # The mixture's variance. Intervals are at their tightest around 300 conversions in a pair of
 # variants, and need at most a fifth more width from 50 conversions to 100,000.

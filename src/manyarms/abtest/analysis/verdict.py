@@ -16,11 +16,10 @@ from manyarms.abtest.reading.layout import Columns
 from manyarms.core import Policy, Step
 from manyarms.core.runner import instance_of
 from manyarms.experiments import describe
-from manyarms.experiments.block import Floats
 from manyarms.policies import Thompson
 from manyarms.policies.posterior import beta_p_best
-from manyarms.stats.intervals import Estimate
-from manyarms.text.table import Table
+from manyarms.stats import Estimate, Floats
+from manyarms.text import Table
 
 
 @attrs.frozen

@@ -8,7 +8,7 @@ import numpy as np
 from manyarms.abtest.analysis.evidence import weigh
 from manyarms.abtest.reading.counts import Counts
 from manyarms.core.validation import number, positive
-from manyarms.experiments.block import Floats
+from manyarms.stats import Floats
 
 
 @attrs.frozen(eq=False)

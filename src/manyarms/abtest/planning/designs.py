@@ -10,7 +10,7 @@ from scipy import special
 from manyarms.abtest.analysis.evidence import Evidence, critical_z, weigh
 from manyarms.abtest.planning.beliefs import Beliefs
 from manyarms.abtest.planning.traffic import Day, Setting
-from manyarms.experiments.block import Floats
+from manyarms.stats import Floats
 
 POWER = 0.8
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from manyarms.experiments.block import Floats
+from manyarms.stats import Floats
 
 
 def generator(*key: int) -> np.random.RandomState:

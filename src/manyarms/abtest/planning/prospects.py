@@ -9,9 +9,8 @@ import numpy as np
 from manyarms.abtest.advice import Advice, Z, wilson
 from manyarms.abtest.planning.designs import Endings
 from manyarms.abtest.planning.traffic import Setting
-from manyarms.experiments.block import Floats
-from manyarms.stats.intervals import RISK, Estimate, estimate, paired_difference
-from manyarms.text.table import Table, plus_minus
+from manyarms.stats import RISK, Estimate, Floats, estimate, paired_difference
+from manyarms.text import Table, plus_minus
 
 _BAD_CASE = 0.05
 

@@ -19,8 +19,7 @@ from manyarms.core.streams import stream_key
 from manyarms.core.validation import number, one_of, whole
 from manyarms.engine import ENGINES
 from manyarms.environments import Bernoulli
-from manyarms.experiments.entries import Entry, enter
-from manyarms.experiments.study import Policies
+from manyarms.experiments import Entry, Policies, enter
 from manyarms.policies import EpsilonGreedy, Thompson, TopTwoThompson
 
 MAX_VARIANTS = 50

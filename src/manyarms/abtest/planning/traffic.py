@@ -19,7 +19,7 @@ from manyarms.core.streams import Streams
 from manyarms.core.validation import state
 from manyarms.engine import execute
 from manyarms.environments import Bernoulli
-from manyarms.experiments.block import Floats
+from manyarms.stats import Floats
 
 _ROUNDS_PER_SPLIT = 200  # about what one call of `probabilities` costs, as the engine counts work
 

@@ -11,7 +11,7 @@ import numpy as np
 from manyarms.abtest.reading import rows
 from manyarms.abtest.reading.layout import Columns, find_layout, known_names
 from manyarms.core.validation import whole
-from manyarms.experiments.block import Floats
+from manyarms.stats import Floats
 from manyarms.tables import Source, opened
 
 MAX_CELLS = 200_000  # days x variants

@@ -12,7 +12,7 @@ from scipy import special
 from manyarms.abtest.analysis.evidence import clearly_uneven
 from manyarms.abtest.reading import rows
 from manyarms.abtest.reading.layout import Columns, find_layout, known_names, position
-from manyarms.experiments.block import Floats
+from manyarms.stats import Floats
 from manyarms.tables import Source, cells, opened
 
 MAX_ROWS = 20_000_000

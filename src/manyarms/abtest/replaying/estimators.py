@@ -13,8 +13,7 @@ import numpy as np
 
 from manyarms.abtest.advice import Z, wilson
 from manyarms.abtest.reading.log import Log
-from manyarms.experiments.block import Floats
-from manyarms.stats.intervals import Estimate
+from manyarms.stats import Estimate, Floats
 
 MIN_SAMPLE = 100  # effective rows
 MIN_EVENTS = 10  # effective rows that differ from the usual reward

@@ -15,12 +15,10 @@ from manyarms.abtest.replaying.estimators import MIN_EVENTS, MIN_SAMPLE, FixedVa
 from manyarms.abtest.replaying.replayed_log import ContextualLog, ReplayedLog
 from manyarms.core import Delay, Policy, Seed
 from manyarms.core.validation import probability, whole
-from manyarms.experiments import Outcome, compare
-from manyarms.experiments.block import Floats
-from manyarms.experiments.study import Policies
+from manyarms.experiments import Outcome, Policies, compare
 from manyarms.policies import UCB1, EpsilonGreedy, GaussianThompson, LinUCB, Thompson
-from manyarms.stats.intervals import RISK, Estimate
-from manyarms.text.table import Table
+from manyarms.stats import RISK, Estimate, Floats
+from manyarms.text import Table
 
 MAX_OFFERS = 2_000_000_000  # rows x replications
 _STRETCHES = 10  # of the bootstrap

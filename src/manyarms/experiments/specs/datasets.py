@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from manyarms.experiments.names import match
+from manyarms.experiments.specs.names import match
 from manyarms.tables import Source, cells, opened
 
 

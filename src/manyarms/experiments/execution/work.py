@@ -10,10 +10,10 @@ import attrs
 from manyarms.core.loop import Run
 from manyarms.core.streams import stream_key
 from manyarms.engine import choose, execute
-from manyarms.experiments.block import Block
 from manyarms.experiments.design import REPLICATION_COST, Design
-from manyarms.experiments.merging import Played
-from manyarms.experiments.store import Store
+from manyarms.experiments.execution.block import Block
+from manyarms.experiments.storage.store import Store
+from manyarms.experiments.tally import Played
 
 Advance = Callable[[int], None]  # told of rounds played
 

@@ -14,8 +14,8 @@ from typing import Any
 from manyarms.core import Delay, Environment, GeometricDelay, Policy, UniformDelay
 from manyarms.core.delays import check_delay
 from manyarms.experiments.entries import Grid, default_labels, grid
-from manyarms.experiments.names import catalogue, is_module, match, plugin_class, squash
-from manyarms.experiments.syntax import parse_arguments, parse_value, percentages
+from manyarms.experiments.specs.names import catalogue, is_module, match, plugin_class, squash
+from manyarms.experiments.specs.syntax import parse_arguments, parse_value, percentages
 
 Spec = str | Mapping[str, Any]
 
@@ -177,7 +177,7 @@ def _construct(cls: type, folder: Path, /, **arguments: Any) -> Any:
             if kind.startswith("list[") and not isinstance(value, list):
                 arguments[name] = [arguments[name]]
     if tables:
-        from manyarms.experiments.datasets import read_arguments  # which loads DuckDB
+        from manyarms.experiments.specs.datasets import read_arguments  # which loads DuckDB
 
         arguments |= read_arguments(tables, folder)
     return cls(**arguments)

@@ -13,9 +13,8 @@ from zipfile import BadZipFile
 import attrs
 import numpy as np
 
-from manyarms.experiments.block import FINALS, Tally
-from manyarms.experiments.merging import Played
-from manyarms.text.writing import replacing
+from manyarms.experiments.tally import FINALS, Played, Tally
+from manyarms.text import replacing
 
 FORMAT = 1
 _MANIFEST = "study.json"

@@ -10,14 +10,14 @@ from typing import Any, Self
 import attrs
 import numpy as np
 
-from manyarms.experiments.comparison import Comparison
 from manyarms.experiments.design import Design, StoredDelay
 from manyarms.experiments.entries import Entry
-from manyarms.experiments.export import Exportable
-from manyarms.experiments.merging import Played
-from manyarms.experiments.outcome import Outcome
-from manyarms.experiments.store import Store
-from manyarms.text.table import element
+from manyarms.experiments.results.comparison import Comparison
+from manyarms.experiments.results.export import Exportable
+from manyarms.experiments.results.outcome import Outcome
+from manyarms.experiments.storage.store import Store
+from manyarms.experiments.tally import Played
+from manyarms.text import element
 
 
 @attrs.frozen(eq=False, repr=False, slots=False)

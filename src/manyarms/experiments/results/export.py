@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from manyarms.core.validation import one_of
-from manyarms.experiments.block import CURVES
-from manyarms.experiments.outcome import Outcome
-from manyarms.text.writing import inert
+from manyarms.experiments.results.outcome import Outcome
+from manyarms.experiments.tally import CURVES
+from manyarms.text import inert
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -14,9 +14,9 @@ from typing import Any
 
 import attrs
 
-from manyarms.experiments.merging import Played
+from manyarms.experiments.execution.work import Game, Pair, Piece
 from manyarms.experiments.own_code import ship
-from manyarms.experiments.work import Game, Pair, Piece
+from manyarms.experiments.tally import Played
 
 Progress = Callable[[int, int], None]  # told the rounds done, and the rounds in all
 Stream = Generator[Played, None, None]

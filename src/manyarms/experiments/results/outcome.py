@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from manyarms.core.validation import one_of
-from manyarms.experiments.block import CURVES, FINALS, Floats, Tally
 from manyarms.experiments.entries import Entry
-from manyarms.stats.intervals import Estimate, estimate, margin
+from manyarms.experiments.tally import CURVES, FINALS, Tally
+from manyarms.stats import Estimate, Floats, estimate, margin
 
 # What can be measured in each replication, and what to call it.
 MEASURES = {

@@ -4,8 +4,8 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from manyarms.experiments.names import match
-from manyarms.experiments.specs import parse_delay, parse_environments, parse_policies
+from manyarms.experiments.specs.building import parse_delay, parse_environments, parse_policies
+from manyarms.experiments.specs.names import match
 
 _REQUIRED = ("environments", "policies", "rounds", "replications")
 _KEYS = (*_REQUIRED, "title", "seed", "batch", "delay", "checkpoints")

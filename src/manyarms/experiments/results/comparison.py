@@ -9,14 +9,13 @@ import numpy as np
 
 from manyarms.core import Result, Runner
 from manyarms.core.validation import one_of, whole
-from manyarms.experiments.block import Floats
 from manyarms.experiments.design import Design
 from manyarms.experiments.entries import Entry
-from manyarms.experiments.export import Exportable
-from manyarms.experiments.outcome import MEASURES, Outcome
-from manyarms.experiments.sweep import Sweep, cross_fitted
-from manyarms.stats.intervals import Estimate, estimate, paired_difference, rank
-from manyarms.text.table import Table, element, plus_minus, with_range
+from manyarms.experiments.results.export import Exportable
+from manyarms.experiments.results.outcome import MEASURES, Outcome
+from manyarms.experiments.results.sweep import Sweep, cross_fitted
+from manyarms.stats import Estimate, Floats, estimate, paired_difference, rank
+from manyarms.text import Table, element, plus_minus, with_range
 
 _HIGHER_IS_BETTER = ("total_reward", "reward_per_round", "optimal_share")
 _PERCENT = ("optimal_share", "error")

@@ -6,8 +6,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from manyarms.experiments.block import Floats
-from manyarms.stats.intervals import Estimate, estimate, rank
+from manyarms.stats import Estimate, Floats, estimate, rank
 
 
 @attrs.frozen

@@ -2,51 +2,12 @@
 
 import math
 from copy import deepcopy
-from typing import Self
 
 import attrs
-import numpy as np
-from numpy.typing import NDArray
 
 from manyarms.core.loop import Run
 from manyarms.core.streams import Streams
-
-Floats = NDArray[np.float64]
-
-# The columns of `Tally.finals`. What a run cannot know, such as regret without means, is NaN.
-FINALS = ("regret", "total_reward", "optimal_pulls", "rounds", "undelivered", "simple_regret")
-# The rows of `Tally.means` and `Tally.squares`. Regret is cumulative; the other two are averages
-# over the rounds since the checkpoint before.
-CURVES = ("regret", "reward", "optimal")
-
-
-@attrs.define(eq=False)
-class Tally:
-    """What is kept of a block. Its size does not depend on the number of rounds."""
-
-    count: int  # replications finished
-    finals: Floats  # replication x FINALS, flat
-    counts: Floats  # per checkpoint: the replications that played rounds since the one before
-    means: Floats  # CURVES x checkpoint
-    squares: Floats  # CURVES x checkpoint: summed squared deviations from `means` (Welford)
-    pulls: Floats  # checkpoint x arm: pulls so far, summed over replications
-
-    @classmethod
-    def empty(cls, replications: int, checkpoints: int, n_arms: int) -> Self:
-        return cls(
-            count=0,
-            finals=np.zeros(replications * len(FINALS)),
-            counts=np.zeros(checkpoints),
-            means=np.zeros((len(CURVES), checkpoints)),
-            squares=np.zeros((len(CURVES), checkpoints)),
-            pulls=np.zeros((checkpoints, n_arms)),
-        )
-
-    def observe(self, curve: int, checkpoint: int, value: float, weight: float) -> None:
-        means = self.means[curve]
-        deviation = value - means[checkpoint]
-        means[checkpoint] += deviation * weight
-        self.squares[curve][checkpoint] += deviation * (value - means[checkpoint])
+from manyarms.experiments.tally import FINALS, Tally
 
 
 @attrs.define(eq=False)

@@ -1,0 +1,1 @@
+"""Playing replications: in blocks, on threads, in processes or on a cluster."""

@@ -1,0 +1,1 @@
+"""What a study found: outcomes, comparisons, sweeps and their exports."""
