@@ -2,26 +2,14 @@
 
 from typing import TYPE_CHECKING
 
-from manyarms.core.lazy import lazy_names
+from manyarms.core import lazy_exports
 
 if TYPE_CHECKING:
-    from manyarms.abtest.analysis.verdict import Analysis, analyze
-    from manyarms.abtest.planning.prospects import Plan
-    from manyarms.abtest.planning.simulation import plan
-    from manyarms.abtest.replaying.evaluation import Replay, replay
-
-# Imported on first use, because they bring DuckDB and SciPy with them.
-_HOMES = {
-    "analysis.verdict": ["Analysis", "analyze"],
-    "planning.simulation": ["plan"],
-    "planning.prospects": ["Plan"],
-    "replaying.evaluation": ["Replay", "replay"],
-}
-
-__all__ = ["Analysis", "Plan", "Replay", "analyze", "plan", "replay"]
-
-__getattr__ = lazy_names(__name__, _HOMES)
-
-
-def __dir__() -> list[str]:
-    return __all__
+    from manyarms.abtest.analysis.verdict import Analysis as Analysis
+    from manyarms.abtest.analysis.verdict import analyze as analyze
+    from manyarms.abtest.planning.prospects import Plan as Plan
+    from manyarms.abtest.planning.simulation import plan as plan
+    from manyarms.abtest.replaying.evaluation import Replay as Replay
+    from manyarms.abtest.replaying.evaluation import replay as replay
+else:
+    __getattr__, __dir__, __all__ = lazy_exports(__name__)

@@ -17,9 +17,8 @@ from manyarms.checks.repeatability import (
     play,
 )
 from manyarms.checks.rules import CheckFailed, Rule, blame
-from manyarms.core import Environment, Runner
+from manyarms.core import Environment, Runner, instance_of
 from manyarms.core.plugins import promises, provides
-from manyarms.core.runner import instance_of
 from manyarms.core.validation import MAX_ARMS, whole
 from manyarms.policies import Uniform
 

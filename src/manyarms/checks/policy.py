@@ -19,10 +19,9 @@ from manyarms.checks.repeatability import (
     play,
 )
 from manyarms.checks.rules import CheckFailed, Rule, blame
-from manyarms.core import Environment, Policy, Runner, Step
+from manyarms.core import Environment, Policy, Runner, Step, instance_of
 from manyarms.core.loop import invalid_arm
 from manyarms.core.plugins import promises, provides
-from manyarms.core.runner import instance_of
 
 ROUNDS = 200
 FEW_ROUNDS = 40

@@ -1,27 +1,60 @@
 """The contracts for policies and environments, and the one loop that drives them."""
 
-from manyarms.core.choice import argmax
-from manyarms.core.delays import Delay, GeometricDelay, UniformDelay
-from manyarms.core.environment import Environment
-from manyarms.core.ledger import Round
-from manyarms.core.needs import Needs
-from manyarms.core.policy import Policy
-from manyarms.core.runner import Result, Runner
-from manyarms.core.step import Feedback, Step
-from manyarms.core.streams import Seed
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "Delay",
-    "Environment",
-    "Feedback",
-    "GeometricDelay",
-    "Needs",
-    "Policy",
-    "Result",
-    "Round",
-    "Runner",
-    "Seed",
-    "Step",
-    "UniformDelay",
-    "argmax",
-]
+from manyarms.core.lazy import lazy_exports as lazy_exports
+
+if TYPE_CHECKING:
+    from manyarms.core import variates as variates
+    from manyarms.core.answers import RewardCheck as RewardCheck
+    from manyarms.core.answers import checked_arm as checked_arm
+    from manyarms.core.answers import checked_features as checked_features
+    from manyarms.core.answers import probabilities_of as probabilities_of
+    from manyarms.core.arithmetic import dot as dot
+    from manyarms.core.arithmetic import total as total
+    from manyarms.core.choice import among_available as among_available
+    from manyarms.core.choice import argmax as argmax
+    from manyarms.core.choice import argmax_probabilities as argmax_probabilities
+    from manyarms.core.choice import break_tie as break_tie
+    from manyarms.core.choice import draw as draw
+    from manyarms.core.choice import podium as podium
+    from manyarms.core.delays import Delay as Delay
+    from manyarms.core.delays import GeometricDelay as GeometricDelay
+    from manyarms.core.delays import UniformDelay as UniformDelay
+    from manyarms.core.delays import check_delay as check_delay
+    from manyarms.core.environment import Environment as Environment
+    from manyarms.core.ledger import Round as Round
+    from manyarms.core.loop import Run as Run
+    from manyarms.core.needs import Needs as Needs
+    from manyarms.core.plugins import promises as promises
+    from manyarms.core.plugins import provides as provides
+    from manyarms.core.policy import Policy as Policy
+    from manyarms.core.runner import Result as Result
+    from manyarms.core.runner import Runner as Runner
+    from manyarms.core.step import Feedback as Feedback
+    from manyarms.core.step import Step as Step
+    from manyarms.core.streams import Seed as Seed
+    from manyarms.core.streams import Streams as Streams
+    from manyarms.core.streams import check_seed as check_seed
+    from manyarms.core.streams import stream_key as stream_key
+    from manyarms.core.validation import MAX_ARMS as MAX_ARMS
+    from manyarms.core.validation import MAX_ROUNDS as MAX_ROUNDS
+    from manyarms.core.validation import Check as Check
+    from manyarms.core.validation import instance_of as instance_of
+    from manyarms.core.validation import number as number
+    from manyarms.core.validation import one_of as one_of
+    from manyarms.core.validation import optional as optional
+    from manyarms.core.validation import parameter as parameter
+    from manyarms.core.validation import per_arm as per_arm
+    from manyarms.core.validation import positive as positive
+    from manyarms.core.validation import probability as probability
+    from manyarms.core.validation import state as state
+    from manyarms.core.validation import whole as whole
+    from manyarms.core.walking import attributes as attributes
+    from manyarms.core.walking import instructions as instructions
+    from manyarms.core.walking import is_own as is_own
+    from manyarms.core.walking import is_own_file as is_own_file
+    from manyarms.core.walking import parts as parts
+    from manyarms.core.walking import walk as walk
+else:
+    __getattr__, __dir__, __all__ = lazy_exports(__name__)

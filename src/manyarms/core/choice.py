@@ -4,6 +4,9 @@ import math
 from collections.abc import Iterable, Sequence
 from random import Random
 
+from manyarms.core.arithmetic import total
+from manyarms.core.step import Step
+
 
 def argmax(values: Iterable[float], rng: Random) -> int:
     """The position of the largest value. Only a tie draws from `rng`, to break it fairly.
@@ -48,16 +51,32 @@ def argmax_probabilities(values: Sequence[float]) -> list[float]:
     return [share if value == top else 0.0 for value in values]
 
 
+def among_available(probabilities: Sequence[float], step: Step) -> list[float]:
+    """The chances of the arms, given that the one drawn is available.
+
+    If no available arm has any chance, they all get the same.
+
+    Args:
+        probabilities: A chance for each arm.
+        step: Says which arms are available.
+    """
+    kept = [float(probabilities[arm]) if step.available[arm] else 0.0 for arm in range(step.n_arms)]
+    mass = total(kept)
+    if mass == 0.0:
+        return [1.0 / step.n_available if there else 0.0 for there in step.available]
+    return [chance / mass for chance in kept]
+
+
 def draw(probabilities: Sequence[float], rng: Random) -> int:
     """An arm drawn with these probabilities, from one call of `rng.random`."""
     point = rng.random()
-    arm, total = 0, 0.0
+    arm, reached = 0, 0.0
     for position, chance in enumerate(probabilities):
         if chance > 0.0:
-            arm = position if total <= point else arm
-            total += chance
+            arm = position if reached <= point else arm
+            reached += chance
         elif chance != 0.0:
             raise ValueError(f"the probability of arm {position} is {chance}")
-    if not abs(total - 1.0) < 1e-6:
-        raise ValueError(f"probabilities must sum to 1, not {total}")
+    if not abs(reached - 1.0) < 1e-6:
+        raise ValueError(f"probabilities must sum to 1, not {reached}")
     return arm

@@ -3,10 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from random import Random
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import attrs
 
+from manyarms.core.arithmetic import total
 from manyarms.core.copying import KeepsAttributes
 
 
@@ -46,6 +47,14 @@ class Environment(KeepsAttributes, ABC):
         """The features that the policy sees in this round."""
         raise NotImplementedError(f"{type(self).__name__} has no context")
 
+    def available(self, arm: int) -> bool:
+        """Whether `arm` may be chosen in this round. A round with no such arm passes unplayed."""
+        return True
+
+    def arm_features(self, arm: int) -> Sequence[float]:
+        """The features of `arm` in this round, equally many for all arms and rounds."""
+        raise NotImplementedError(f"{type(self).__name__} has no features for its arms")
+
     def accepts(self, arm: int, rng: Random) -> bool:
         """Return false to reject the round: nothing is counted, and round `t` starts again."""
         return True
@@ -54,6 +63,21 @@ class Environment(KeepsAttributes, ABC):
     def pull(self, arm: int, rng: Random) -> float:
         """The reward for pulling an arm."""
 
+    def observation(self) -> Any:
+        """What the last pull showed besides its reward, such as its cost."""
+        return None
+
+    def examines_next(self) -> bool:
+        """Asked after each pull of a slate: return false, and the later arms are not pulled."""
+        return True
+
     def mean(self, arm: int) -> float:
         """The arm's expected reward now. It serves regret, and the policy never sees it."""
         raise NotImplementedError(f"{type(self).__name__} does not know its means")
+
+    def slate_mean(self, means: Sequence[float]) -> float:
+        """The expected reward of a slate whose arms have these `means`, first place first.
+
+        It serves regret, which takes the best slate to be the highest means in falling order.
+        """
+        return total(means)

@@ -17,6 +17,9 @@ class Needs:
     horizon: bool = False  # `step.rounds` must be known
     max_rounds: int | None = None
     context: bool = False
+    arm_features: bool = False
+    observation: bool = False
+    all_arms: bool = False  # every arm in every round, so no slates either
     probability: bool = False  # `feedback.probability` must be filled in
     rewards: tuple[float, float] = (-math.inf, math.inf)
     binary: bool = False  # rewards of exactly 0 or 1
@@ -35,6 +38,15 @@ class Needs:
             raise ValueError(f"{name} takes at most {self.max_rounds} rounds, not {step.rounds}")
         if self.context and not step.n_features:
             raise ValueError(f"{name} needs a context, as the Linear environment gives")
+        if self.arm_features and not step.n_arm_features:
+            raise ValueError(f"{name} needs features for each arm, as SharedLinear gives")
+        if self.observation and not step.observed:
+            raise ValueError(f"{name} needs an observation with each reward, as Budgeted gives")
+        if self.all_arms and step.restricted:
+            raise ValueError(
+                f"{name} needs every arm in every round, so it cannot play slates "
+                "or arms that are not always available"
+            )
 
     def finite_range(self) -> tuple[float, float]:
         """Bounds that admit the allowed rewards and no infinity."""

@@ -24,6 +24,8 @@ class Policy(KeepsAttributes, ABC):
     counts_only: ClassVar[bool] = False
     # False for a policy that needs more than past counts to pick up where they left off.
     starts_from_counts: ClassVar[bool] = True
+    # True if `select` draws from `among_available(probabilities)`, so those may ignore absent arms.
+    draws_from_probabilities: ClassVar[bool] = False
 
     def prepare(self, step: Step) -> None:
         """Do costly work that all replications share, such as solving a table. Never compiled."""

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from copy import deepcopy
 from random import Random
-from typing import Any
 
 import attrs
 
@@ -16,7 +15,7 @@ from manyarms.core.policy import Policy
 from manyarms.core.regret import Regret
 from manyarms.core.step import Step
 from manyarms.core.streams import Seed, Streams, check_seed, stream_key
-from manyarms.core.validation import MAX_ARMS, Check, parameter, whole
+from manyarms.core.validation import MAX_ARMS, instance_of, parameter, whole
 from manyarms.engine import execute
 
 
@@ -34,17 +33,6 @@ class Result:
     trace: list[Round] | None = attrs.field(repr=False)
     policy: Policy = attrs.field(eq=False, repr=False)  # as it ended
     engine: str = attrs.field(eq=False)
-
-
-def instance_of(base: type) -> Check[Any]:
-    def check(name: str, value: Any) -> Any:
-        if isinstance(value, type) and issubclass(value, base):
-            raise TypeError(f"{name} must be an instance: write {value.__name__}(...)")
-        if not isinstance(value, base):
-            raise TypeError(f"{name} must be an instance of {base.__name__}, not {value!r}")
-        return value
-
-    return check
 
 
 @attrs.define

@@ -1,7 +1,8 @@
 """What a policy is told: `Step` before it chooses, `Feedback` when a reward arrives."""
 
 from collections.abc import Sequence
-from typing import Self
+from random import Random
+from typing import Any, Self
 
 import attrs
 
@@ -15,7 +16,7 @@ class Step:
     (14, 0.5)
     """
 
-    compile_for = ("n_features",)
+    compile_for = ("n_features", "n_arm_features")
 
     t: int  # choices made so far
     n_arms: int
@@ -28,6 +29,22 @@ class Step:
     received: int = 0  # sum(pulls)
     last_arm: int = 0  # the arm of the latest feedback
     plain: bool = False  # one shared generator and immediate feedback, as in the exact rule
+    restricted: bool = False
+    available: list[bool] = attrs.field()
+    n_available: int = attrs.field()
+    slate: int = 1
+    place: int = 0
+    arm_features: list[tuple[float, ...]] | None = None
+    n_arm_features: int = 0
+    observed: bool = False
+
+    @available.default
+    def _every_arm(self) -> list[bool]:
+        return [True] * self.n_arms
+
+    @n_available.default
+    def _count_available(self) -> int:
+        return sum(self.available)
 
     @classmethod
     def from_counts(
@@ -55,6 +72,25 @@ class Step:
         pulls = self.pulls[arm]
         return self.totals[arm] / pulls if pulls else 0.0
 
+    def available_arms(self) -> list[int]:
+        """The arms that may be chosen now, in order."""
+        return [arm for arm in range(self.n_arms) if self.available[arm]]
+
+    def random_arm(self, rng: Random) -> int:
+        """An available arm, all equally likely, from one `randrange` of `rng`."""
+        if not self.restricted:
+            return rng.randrange(self.n_arms)
+        arm, skip = -1, rng.randrange(self.n_available)
+        while skip >= 0:
+            arm += 1
+            skip -= int(self.available[arm])
+        return arm
+
+    def offer(self, arm: int, available: bool) -> None:
+        """Set whether `arm` is `available`. This is for whoever drives a `restricted` step."""
+        self.n_available += int(available) - int(self.available[arm])
+        self.available[arm] = available
+
     def record(self, arm: int, reward: float) -> None:
         """Count one feedback. This is for whoever drives the policy, not for the policy."""
         self.pulls[arm] += 1
@@ -72,3 +108,5 @@ class Feedback:
     t: int = 0
     context: tuple[float, ...] | None = None
     probability: float | None = None  # given to policies with `Needs(probability=True)`
+    arm_features: tuple[float, ...] | None = None
+    observation: Any = None

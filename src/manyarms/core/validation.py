@@ -60,6 +60,17 @@ def one_of(*options: T) -> Check[T]:
     return check
 
 
+def instance_of(base: type) -> Check[Any]:
+    def check(name: str, value: Any) -> Any:
+        if isinstance(value, type) and issubclass(value, base):
+            raise TypeError(f"{name} must be an instance: write {value.__name__}(...)")
+        if not isinstance(value, base):
+            raise TypeError(f"{name} must be an instance of {base.__name__}, not {value!r}")
+        return value
+
+    return check
+
+
 def optional(check: Check[T]) -> Check[T | None]:
     return lambda name, value: None if value is None else check(name, value)
 

@@ -7,78 +7,33 @@ that the command line and study files share.
 
 from typing import TYPE_CHECKING
 
-from manyarms.core.lazy import lazy_names
+from manyarms.core import lazy_exports
 
 if TYPE_CHECKING:
-    from manyarms.experiments.design import Design
-    from manyarms.experiments.entries import Entry, Grid, describe, enter, grid
-    from manyarms.experiments.own_code import is_own_file
-    from manyarms.experiments.results.comparison import Comparison
-    from manyarms.experiments.results.outcome import MEASURES, Curve, Outcome
-    from manyarms.experiments.results.study_results import Results, load
-    from manyarms.experiments.results.sweep import Sweep
-    from manyarms.experiments.specs.building import (
-        parse_delay,
-        parse_environment,
-        parse_environments,
-        parse_policies,
-        parse_policy,
-    )
-    from manyarms.experiments.specs.names import catalogue, match
-    from manyarms.experiments.specs.syntax import parse_value
-    from manyarms.experiments.study import Policies, Study, compare
-
-# Imported on first use, so that reading a spec or printing a table does not load NumPy.
-_HOMES = {
-    "design": ["Design"],
-    "entries": ["Entry", "Grid", "describe", "enter", "grid"],
-    "own_code": ["is_own_file"],
-    "results.comparison": ["Comparison"],
-    "results.outcome": ["MEASURES", "Curve", "Outcome"],
-    "results.study_results": ["Results", "load"],
-    "results.sweep": ["Sweep"],
-    "specs.building": [
-        "parse_delay",
-        "parse_environment",
-        "parse_environments",
-        "parse_policies",
-        "parse_policy",
-    ],
-    "specs.names": ["catalogue", "match"],
-    "specs.syntax": ["parse_value"],
-    "study": ["Policies", "Study", "compare"],
-}
-
-__all__ = [
-    "MEASURES",
-    "Comparison",
-    "Curve",
-    "Design",
-    "Entry",
-    "Grid",
-    "Outcome",
-    "Policies",
-    "Results",
-    "Study",
-    "Sweep",
-    "catalogue",
-    "compare",
-    "describe",
-    "enter",
-    "grid",
-    "is_own_file",
-    "load",
-    "match",
-    "parse_delay",
-    "parse_environment",
-    "parse_environments",
-    "parse_policies",
-    "parse_policy",
-    "parse_value",
-]
-
-__getattr__ = lazy_names(__name__, _HOMES)
-
-
-def __dir__() -> list[str]:
-    return __all__
+    from manyarms.experiments.design import Design as Design
+    from manyarms.experiments.entries import Entry as Entry
+    from manyarms.experiments.entries import Grid as Grid
+    from manyarms.experiments.entries import describe as describe
+    from manyarms.experiments.entries import enter as enter
+    from manyarms.experiments.entries import grid as grid
+    from manyarms.experiments.own_code import is_own_file as is_own_file
+    from manyarms.experiments.results.comparison import Comparison as Comparison
+    from manyarms.experiments.results.outcome import MEASURES as MEASURES
+    from manyarms.experiments.results.outcome import Curve as Curve
+    from manyarms.experiments.results.outcome import Outcome as Outcome
+    from manyarms.experiments.results.study_results import Results as Results
+    from manyarms.experiments.results.study_results import load as load
+    from manyarms.experiments.results.sweep import Sweep as Sweep
+    from manyarms.experiments.specs.building import parse_delay as parse_delay
+    from manyarms.experiments.specs.building import parse_environment as parse_environment
+    from manyarms.experiments.specs.building import parse_environments as parse_environments
+    from manyarms.experiments.specs.building import parse_policies as parse_policies
+    from manyarms.experiments.specs.building import parse_policy as parse_policy
+    from manyarms.experiments.specs.names import catalogue as catalogue
+    from manyarms.experiments.specs.names import match as match
+    from manyarms.experiments.specs.syntax import parse_value as parse_value
+    from manyarms.experiments.study import Policies as Policies
+    from manyarms.experiments.study import Study as Study
+    from manyarms.experiments.study import compare as compare
+else:
+    __getattr__, __dir__, __all__ = lazy_exports(__name__)

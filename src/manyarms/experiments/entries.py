@@ -10,7 +10,7 @@ from typing import Any
 
 import attrs
 
-from manyarms.core.runner import instance_of
+from manyarms.core import instance_of
 
 MAX_PAIRS = 1_000  # environments x policies, grids included
 _SHOWN = 12  # items of a list in a description

@@ -12,8 +12,7 @@ from typing import Any, Self
 
 import attrs
 
-from manyarms.core import Delay, Environment, Policy, Runner, Seed
-from manyarms.core.runner import instance_of
+from manyarms.core import Delay, Environment, Policy, Runner, Seed, instance_of
 from manyarms.core.validation import MAX_ARMS, one_of, optional, whole
 from manyarms.engine import ENGINES
 from manyarms.experiments.design import Design

@@ -7,9 +7,8 @@ from random import Random
 
 import attrs
 
-from manyarms.core import Feedback, Policy, Step
+from manyarms.core import Feedback, Policy, Step, instance_of
 from manyarms.core.plugins import provides
-from manyarms.core.runner import instance_of
 from manyarms.core.validation import number, parameter, positive, probability, state
 from manyarms.policies.scores import with_exploration
 from manyarms.policies.thompson import Thompson

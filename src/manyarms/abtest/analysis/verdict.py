@@ -13,8 +13,7 @@ from manyarms.abtest.analysis.evidence import Evidence, clearly_uneven, weigh
 from manyarms.abtest.analysis.split import BURN_IN, Guards, made_ready, splits_from_counts
 from manyarms.abtest.reading.counts import Counts, read_counts
 from manyarms.abtest.reading.layout import Columns
-from manyarms.core import Policy, Step
-from manyarms.core.runner import instance_of
+from manyarms.core import Policy, Step, instance_of
 from manyarms.experiments import describe
 from manyarms.policies import Thompson
 from manyarms.policies.posterior import beta_p_best
