@@ -30,21 +30,18 @@ class Step:
     last_arm: int = 0  # the arm of the latest feedback
     plain: bool = False  # one shared generator and immediate feedback, as in the exact rule
     restricted: bool = False
-    available: list[bool] = attrs.field()
-    n_available: int = attrs.field()
+    available: list[bool] = attrs.Factory(list)
+    n_available: int = 0
     slate: int = 1
     place: int = 0
     arm_features: list[tuple[float, ...]] | None = None
     n_arm_features: int = 0
     observed: bool = False
 
-    @available.default
-    def _every_arm(self) -> list[bool]:
-        return [True] * self.n_arms
-
-    @n_available.default
-    def _count_available(self) -> int:
-        return sum(self.available)
+    def __attrs_post_init__(self) -> None:
+        if not self.available:
+            self.available = [True] * self.n_arms
+        self.n_available = sum(self.available)
 
     @classmethod
     def from_counts(
