@@ -9,11 +9,11 @@ from scipy import stats
 
 from manyarms import Policy, compare
 from manyarms.abtest import plan
-from manyarms.abtest.analysis.split import Guards
 from manyarms.abtest.planning.beliefs import Beliefs
 from manyarms.abtest.planning.traffic import Setting, by_cohort, by_visitor
 from manyarms.core.streams import stream_key
 from manyarms.environments import Bernoulli
+from manyarms.live import Guards
 from manyarms.policies import LUCB, UCB1, EpsilonGreedy, LinUCB, Thompson
 
 SMALL = {"visitors_per_day": 200, "days": 4, "replications": 40}

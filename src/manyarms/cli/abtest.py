@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from manyarms.abtest.analysis.split import BURN_IN
 from manyarms.cli import options, output
+from manyarms.live import BURN_IN
 
 if TYPE_CHECKING:
     from manyarms.abtest import Analysis, Plan, Replay

@@ -10,11 +10,12 @@ from scipy import special
 
 from manyarms.abtest.advice import Advice, chance
 from manyarms.abtest.analysis.evidence import Evidence, clearly_uneven, weigh
-from manyarms.abtest.analysis.split import BURN_IN, Guards, made_ready, splits_from_counts
+from manyarms.abtest.analysis.split import made_ready, splits_from_counts
 from manyarms.abtest.reading.counts import Counts, read_counts
 from manyarms.abtest.reading.layout import Columns
 from manyarms.core import Policy, Step, instance_of
 from manyarms.experiments import describe
+from manyarms.live import BURN_IN, Guards
 from manyarms.policies import Thompson
 from manyarms.policies.posterior import beta_p_best
 from manyarms.stats import Estimate, Floats

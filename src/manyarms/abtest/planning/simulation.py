@@ -7,7 +7,7 @@ from typing import Any, Unpack
 import attrs
 import numpy as np
 
-from manyarms.abtest.analysis.split import BURN_IN, Guards, splits_from_counts
+from manyarms.abtest.analysis.split import splits_from_counts
 from manyarms.abtest.planning import designs, luck
 from manyarms.abtest.planning.beliefs import Beliefs
 from manyarms.abtest.planning.prospects import Plan, Prospect, recommend
@@ -20,6 +20,7 @@ from manyarms.core.validation import number, one_of, whole
 from manyarms.engine import ENGINES
 from manyarms.environments import Bernoulli
 from manyarms.experiments import Entry, Policies, enter
+from manyarms.live import BURN_IN, Guards
 from manyarms.policies import EpsilonGreedy, Thompson, TopTwoThompson
 
 MAX_VARIANTS = 50

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
-from manyarms.abtest.analysis.split import Guards, made_ready
+from manyarms.abtest.analysis.split import made_ready
 from manyarms.abtest.planning import luck
 from manyarms.abtest.planning.beliefs import Beliefs
 from manyarms.core import Policy, Runner, Step
@@ -19,6 +19,7 @@ from manyarms.core.streams import Streams
 from manyarms.core.validation import state
 from manyarms.engine import execute
 from manyarms.environments import Bernoulli
+from manyarms.live import Guards
 from manyarms.stats import Floats
 
 _ROUNDS_PER_SPLIT = 200  # about what one call of `probabilities` costs, as the engine counts work
