@@ -27,6 +27,15 @@ class Policy(KeepsAttributes, ABC):
     # True if `select` draws from `among_available(probabilities)`, so those may ignore absent arms.
     draws_from_probabilities: ClassVar[bool] = False
 
+    def adapt_to_run(self, *, exact_rule: bool, shortcuts: bool) -> None:
+        """Hear from the runner, before `prepare`, what kind of run this is. Never compiled.
+
+        Args:
+            exact_rule: One generator serves the whole run, and feedback is immediate.
+            shortcuts: The runner calls this policy directly, so no wrapper can change its
+                parameters or its step between rounds, and scores may be kept from round to round.
+        """
+
     def prepare(self, step: Step) -> None:
         """Do costly work that all replications share, such as solving a table. Never compiled."""
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from copy import deepcopy
 from random import Random
+from typing import Any
 
 import attrs
 
@@ -79,6 +80,7 @@ class Runner:
 
         done, ran = execute(job, whole()("rounds", rounds), engine, progress)
         run, step = done.run, done.run.step
+        run.policy.adapt_to_run(exact_rule=False, shortcuts=False)  # it is the caller's from now on
         return Result(
             total_reward=run.total_reward,
             pulls=[seen + unseen for seen, unseen in zip(step.pulls, step.pending, strict=True)],
@@ -96,12 +98,15 @@ class Runner:
         self, rounds: int, shared: bool = False, record: bool = False, probabilities: bool = False
     ) -> Run:
         """A run that has not started, on copies of the environment and the policy."""
-        environment, policy, delay = deepcopy((self.environment, self.policy, self.delay))
+        copies: dict[int, Any] = {}
+        environment, policy, delay = deepcopy((self.environment, self.policy, self.delay), copies)
         rounds = whole()("rounds", rounds)
         n_arms = whole(1, MAX_ARMS)("n_arms", environment.n_arms)
         step = Step.from_counts([0] * n_arms, [0.0] * n_arms, rounds, environment.n_features)
         immediate = self.batch == 1 and delay == 0
-        step.plain = shared and immediate
+        for part in reversed(copies.values()):  # wrapped policies first, then their wrappers
+            if isinstance(part, Policy):
+                part.adapt_to_run(exact_rule=shared and immediate, shortcuts=part is policy)
         uses = _uses(environment, policy, step, probabilities)
         policy.prepare(step)
         return Run(

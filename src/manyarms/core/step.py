@@ -28,7 +28,6 @@ class Step:
     n_features: int = 0
     received: int = 0  # sum(pulls)
     last_arm: int = 0  # the arm of the latest feedback
-    plain: bool = False  # one shared generator and immediate feedback, as in the exact rule
     restricted: bool = False
     available: list[bool] = attrs.Factory(list)
     n_available: int = 0

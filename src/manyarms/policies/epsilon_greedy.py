@@ -36,6 +36,10 @@ class EpsilonGreedy(Policy):
     _rival: float = state(math.inf)
     _averages: list[float] = state(list)  # up to date for all but the leader
     _others: int = state(_NEVER)  # the feedback that they reflect
+    _exact_rule: bool = state(False)
+
+    def adapt_to_run(self, *, exact_rule: bool, shortcuts: bool) -> None:
+        self._exact_rule = exact_rule
 
     def reset(self, step: Step) -> None:
         self._leader, self._others = 0, _NEVER
@@ -75,5 +79,5 @@ class EpsilonGreedy(Policy):
 
     def _contenders(self, step: Step, ties: int) -> int:
         """How many of the tied arms may win."""
-        first_wins = step.plain if self.ties is None else self.ties == "first"
+        first_wins = self._exact_rule if self.ties is None else self.ties == "first"
         return 1 if first_wins else ties

@@ -74,6 +74,9 @@ class Restarting(Policy):
             if not provides(policy, method):
                 setattr(self, method, None)
 
+    def adapt_to_run(self, *, exact_rule: bool, shortcuts: bool) -> None:
+        self.policy.adapt_to_run(exact_rule=False, shortcuts=False)
+
     def prepare(self, step: Step) -> None:
         self.policy.prepare(step)
 
