@@ -10,7 +10,7 @@ from scipy import stats
 from manyarms import Learner
 from manyarms.abtest import analyze
 from manyarms.abtest.analysis.evidence import Evidence, weigh
-from manyarms.abtest.reading.counts import Counts
+from manyarms.abtest.reading import Counts, Metric
 from manyarms.policies import EpsilonGreedy, Exp3, Thompson, TopTwoThompson
 
 # One test in the Upworthy Research Archive (Matias and others, 2021).
@@ -25,7 +25,9 @@ DRIFTS = {
 
 def daily(visitors, conversions):
     names = list("ABCDEFGHIJ")[: len(visitors[0])]
-    return Counts(names, *np.array([visitors, conversions], float), daily=True)
+    days = range(len(visitors))
+    reward = Metric.of_conversions(np.array(conversions, float))
+    return Counts(names, np.array(visitors, float), reward, (), list(map(str, days)), days)
 
 
 def thompson_split(visitors, conversions, rng, floor):

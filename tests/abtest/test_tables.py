@@ -7,7 +7,7 @@ import duckdb
 import pandas as pd
 import pytest
 
-from manyarms.abtest.reading.counts import read_counts
+from manyarms.abtest.reading import read_counts
 
 CLEAN = "variant,visitors,conversions\nA,1204,41\nB,1190,55\n"
 TOTALS = {"A": (1204, 41), "B": (1190, 55)}
@@ -25,7 +25,7 @@ def read(tmp_path):
 
 
 def totals(counts):
-    pairs = zip(counts.visitors.sum(axis=0), counts.conversions.sum(axis=0), strict=True)
+    pairs = zip(counts.visitors.sum(axis=0), counts.reward.sums.sum(axis=0), strict=True)
     return dict(zip(counts.names, pairs, strict=True))
 
 

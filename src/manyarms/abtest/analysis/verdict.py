@@ -11,7 +11,7 @@ from scipy import special
 from manyarms.abtest.advice import Advice, chance
 from manyarms.abtest.analysis.evidence import Evidence, clearly_uneven, weigh
 from manyarms.abtest.analysis.split import made_ready, splits_from_counts
-from manyarms.abtest.reading.counts import Counts, read_counts
+from manyarms.abtest.reading import Counts, read_counts
 from manyarms.abtest.reading.layout import Columns
 from manyarms.core import Policy, Step, instance_of
 from manyarms.experiments import describe
@@ -102,8 +102,9 @@ def analyze(
         raise ValueError(f"{describe(policy)} cannot give a split from counts alone; Thompson can")
     counts = read_counts(table, cumulative, **columns)
     names, guards = counts.names, Guards.checked(len(counts.names), floor, burn_in)
-    visitors, conversions = counts.visitors.sum(axis=0), counts.conversions.sum(axis=0)
-    evidence = weigh(*counts.comparable)
+    visitors, conversions = counts.visitors.sum(axis=0), counts.reward.sums.sum(axis=0)
+    compared = counts.weighted or counts
+    evidence = weigh(compared.visitors, compared.reward.sums)
 
     alphas, betas = 1 + conversions, 1 + visitors - conversions
     p_best, losses = beta_p_best(alphas.tolist(), betas.tolist()), _expected_losses(alphas, betas)
@@ -141,7 +142,7 @@ def _tomorrow(
     counts: Counts, evidence: Evidence, guards: Guards, policy: Policy | None, confounded: bool
 ) -> tuple[Sequence[float], str]:
     """Tomorrow's split, and the reason for it."""
-    visitors, conversions = counts.visitors.sum(axis=0), counts.conversions.sum(axis=0)
+    visitors, conversions = counts.visitors.sum(axis=0), counts.reward.sums.sum(axis=0)
     even = [1 / len(visitors)] * len(visitors)
     if visitors.min() < guards.burn_in:
         return even, (
@@ -159,7 +160,7 @@ def _tomorrow(
             "Tomorrow's split stays much as it was: evening out uneven totals could crown a false "
             "winner. To move traffic to the leader, give the counts by day."
         )
-    if not counts.daily and counts.weighted is None:
+    if not counts.periods and counts.weighted is None:
         aside = " If you follow it, keep the counts by day: uneven totals get no verdict."
     return shares, (
         f"Tomorrow's split, if the test goes on, is from {describe(policy)}, with at least "

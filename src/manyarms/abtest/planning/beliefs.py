@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from manyarms.abtest.analysis.evidence import weigh
-from manyarms.abtest.reading.counts import Counts
+from manyarms.abtest.reading import Counts
 from manyarms.core.validation import number, positive
 from manyarms.stats import Floats
 
@@ -27,7 +27,10 @@ class Beliefs:
         if not visitors.all():
             name = counts.names[int(visitors.argmin())]
             raise ValueError(f"{name!r} has had no visitors: plan from a baseline and a lift")
-        rates = weigh(*counts.comparable).adjusted_rates(visitors, counts.conversions.sum(axis=0))
+        compared = counts.weighted or counts
+        rates = weigh(compared.visitors, compared.reward.sums).adjusted_rates(
+            visitors, counts.reward.sums.sum(axis=0)
+        )
         conversions = np.round(visitors * rates)
         # In order of their counts, so that neither names nor rows can sway the simulation's luck.
         order = np.lexsort((conversions, visitors))

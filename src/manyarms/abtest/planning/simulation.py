@@ -12,7 +12,7 @@ from manyarms.abtest.planning import designs, luck
 from manyarms.abtest.planning.beliefs import Beliefs
 from manyarms.abtest.planning.prospects import Plan, Prospect, recommend
 from manyarms.abtest.planning.traffic import Setting, by_cohort, by_visitor
-from manyarms.abtest.reading.counts import read_counts
+from manyarms.abtest.reading import read_counts
 from manyarms.abtest.reading.layout import Columns
 from manyarms.core import Policy, Runner, Seed
 from manyarms.core.streams import stream_key
