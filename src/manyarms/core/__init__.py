@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from manyarms.core.streams import check_seed as check_seed
     from manyarms.core.streams import stream_key as stream_key
     from manyarms.core.validation import MAX_ARMS as MAX_ARMS
+    from manyarms.core.validation import MAX_NUMBERS as MAX_NUMBERS
     from manyarms.core.validation import MAX_ROUNDS as MAX_ROUNDS
     from manyarms.core.validation import Check as Check
     from manyarms.core.validation import instance_of as instance_of

@@ -65,7 +65,9 @@ class Mailbox:
     batch: int
     delay: Callable[[Random], int] = attrs.field(converter=_as_function)
     rounds: int
-    ledger: Ledger = state(Ledger)
+    ledger: Ledger
+    capacity: int
+    totals: list[float]  # for each arm, all the rewards ever posted
     # Rows are chained in order of choice, one chain for each batch, in a ring that grows as needed.
     _firsts: list[int] = state(lambda: [END])
     _lasts: list[int] = state(lambda: [END])
@@ -73,6 +75,7 @@ class Mailbox:
     _spare: int = state(END)  # the chain of delivered rows, which are used again
 
     def post(self, feedback: Feedback, rng: Random) -> None:
+        self.totals[feedback.arm] += feedback.reward
         delay = self.delay(rng)
         if not (delay >= 0 and delay % 1 == 0):
             raise ValueError(f"a delay must be a whole number of rounds, not {delay!r}")
@@ -80,6 +83,7 @@ class Mailbox:
         if due >= self.rounds // self.batch:
             return  # it would never arrive
         if due - now >= len(self._firsts):
+            self.check_room(due - now)
             self._grow(now, 2 * (due - now))
         row, slot = self._keep(feedback), due % len(self._firsts)
         if self._firsts[slot] == END:
@@ -101,9 +105,17 @@ class Mailbox:
         self._following[delivered], self._spare = self._spare, delivered
         return row
 
+    def check_room(self, waiting: int) -> None:
+        if waiting > self.capacity:
+            raise ValueError(
+                f"at most {self.capacity:,} rewards can be on their way at once: "
+                "use a smaller batch or a shorter delay"
+            )
+
     def _keep(self, feedback: Feedback) -> int:
         row = self._spare
         if row == END:
+            self.check_room(len(self._following) + 1)
             self.ledger.append(feedback)
             self._following.append(END)
             return len(self._following) - 1

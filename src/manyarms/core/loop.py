@@ -1,10 +1,10 @@
 """The one loop. Both engines run this very code."""
 
-import math
-import operator
+from copy import deepcopy
 
 import attrs
 
+from manyarms.core.answers import RewardCheck, checked_arm, checked_features, probabilities_of
 from manyarms.core.delays import END, Mailbox
 from manyarms.core.environment import Environment
 from manyarms.core.ledger import Trace
@@ -12,91 +12,99 @@ from manyarms.core.policy import Policy
 from manyarms.core.regret import Regret
 from manyarms.core.step import Feedback, Step
 from manyarms.core.streams import Streams
-
-
-@attrs.frozen(kw_only=True)
-class Uses:
-    """The optional parts of a round that this run needs. The rest cost nothing."""
-
-    exhaustion: bool
-    stopping: bool
-    advance: bool
-    context: bool
-    probability: bool
-    rejection: bool
-    moving_means: bool
-    update: bool
-    recommend: bool
-    binary: bool
-    lowest: float  # the rewards that the policy takes
-    highest: float
+from manyarms.core.uses import Uses
+from manyarms.core.validation import state
 
 
 @attrs.define
 class Run:
-    """A run in progress. It owns its environment and its policy."""
+    """A run in progress, as `Runner.set_up` makes it. Call `start`, then `play`, then `finish`.
+
+    Attributes:
+        environment: The run's own copy of the environment.
+        policy: Its own copy of the policy.
+        step: What the policy knows.
+        rounds: The horizon.
+        uses: The optional parts of a round that it needs.
+        rewards: The check on each reward.
+        regret: The regret so far, once `tally` has been called; None without means.
+        mailbox: Feedback on its way; None when it is immediate.
+        trace: The rounds so far; None unless they are recorded.
+        total_reward: Of all pulls so far.
+        ended: Whether the policy or the environment ended the run early.
+        recommended: The policy's recommendation, after `finish`.
+    """
 
     environment: Environment
     policy: Policy
     step: Step
     rounds: int
     uses: Uses
+    rewards: RewardCheck
     regret: Regret | None
     mailbox: Mailbox | None
     trace: Trace | None
     total_reward: float = 0.0
-    ended: bool = False  # early, by the policy or the environment
+    ended: bool = False
     recommended: int | None = None
+    _slate: list[int] = state(list)
+    _chances: list[float] = state(list)  # for each place of the slate, that of the arm chosen
+    _rejected: int = state(0)  # rounds in a row
 
     def start(self, streams: Streams) -> None:
+        """Reset the environment and the policy, drawing from `streams`."""
         self.environment.reset(streams.world)
         self.policy.reset(self.step)
+        if self.uses.probability:
+            self._chances = [0.0] * self.step.slate
         if self.regret is not None:
-            self.regret.gaps = [0.0] * self.step.n_arms
-            if not self.uses.moving_means:
-                self.regret.survey(self.environment)
+            self.regret.start(self.environment, self.step)
 
     def play(self, streams: Streams, attempts: int) -> None:
-        """Play this many rounds, counting rejected ones too."""
-        environment, policy, step, uses = self.environment, self.policy, self.step, self.uses
-        opening = uses.exhaustion or uses.stopping or uses.advance or uses.context
-        listening = uses.update or self.mailbox is not None or self.trace is not None
+        """Play `attempts` rounds on `streams`, counting rejected ones too."""
+        step, uses = self.step, self.uses
         for _ in range(attempts):
-            if opening and not self._open_round(streams):
+            if uses.opening and not self._open_round(streams):
                 break
-            if uses.probability:
-                choice, chance = self._select_with_chance(streams)
-            else:
-                choice, chance = policy.select(step, streams.policy), None
-            try:
-                arm = operator.index(choice)
-            except TypeError:
-                arm = -1
-            if not 0 <= arm < step.n_arms:
-                raise invalid_arm(policy, choice, step.n_arms)
-            if uses.rejection and not environment.accepts(arm, streams.world):
+            if step.restricted:
+                self._play_slate(streams)
                 continue
-            if uses.moving_means and self.regret is not None:
-                self.regret.survey(environment)
-                self.regret.add(arm, 1)
-
-            paid = environment.pull(arm, streams.rewards)
-            try:
-                reward = float(paid * 1.0)  # `float` alone would take the text "1"
-            except (TypeError, OverflowError):
-                reward = math.nan
-            if not uses.lowest <= reward <= uses.highest or (uses.binary and 0.0 < reward < 1.0):
-                raise invalid_reward(policy, paid)
-
+            arm = self._select(0, streams)
+            if uses.rejection and self._rejects([arm], streams):
+                continue
+            if self.regret is not None and self.regret.moving:
+                self.regret.add_arm(self.environment, step, arm)
+            reward = self._pull(arm, streams)
             step.t += 1
-            self.total_reward += reward
-            if listening:
-                self._deliver(Feedback(arm, reward, step.t - 1, step.context, chance), streams)
-            else:
-                step.record(arm, reward)
+            self._deliver(arm, reward, 0, streams)
+            if self.mailbox is not None:
+                self._deliver_late(self.mailbox)
+
+    def _play_slate(self, streams: Streams) -> None:
+        """The same round where arms can be absent, so that it has any number of pulls, even 0."""
+        step, slate = self.step, self._slate
+        slate.clear()
+        for place in range(min(step.slate, step.n_available)):
+            step.place = place
+            slate.append(self._select(place, streams))
+            step.offer(slate[place], False)
+        step.place = 0
+        for arm in slate:
+            step.offer(arm, True)
+        if self.uses.rejection and self._rejects(slate, streams):
+            return
+        if self.regret is not None:
+            self.regret.add_slate(self.environment, step, slate)
+        step.t += 1
+        for place, arm in enumerate(slate):
+            if place and not self.environment.examines_next():
+                break
+            self._deliver(arm, self._pull(arm, streams), place, streams)
+        if self.mailbox is not None:
+            self._deliver_late(self.mailbox)
 
     def _open_round(self, streams: Streams) -> bool:
-        """Move the world on, unless the run is over."""
+        """Move the environment on and show it to the policy, unless the run is over."""
         environment, step, uses = self.environment, self.step, self.uses
         exhausted = uses.exhaustion and environment.exhausted()
         if exhausted or (uses.stopping and self.policy.finished(step)):
@@ -105,32 +113,69 @@ class Run:
         if uses.advance:
             environment.advance(step.t, streams.world)
         if uses.context:
-            step.context = self._context()
+            step.context = checked_features("the context", environment.context(), step.n_features)
+        if uses.availability:
+            for arm in range(step.n_arms):
+                step.offer(arm, bool(environment.available(arm)))
+        if step.arm_features is not None:
+            for arm in range(step.n_arms):
+                if step.available[arm]:
+                    step.arm_features[arm] = checked_features(
+                        "what arm_features gave", environment.arm_features(arm), step.n_arm_features
+                    )
         return True
 
-    def _select_with_chance(self, streams: Streams) -> tuple[int, float | None]:
+    def _select(self, place: int, streams: Streams) -> int:
         policy, step = self.policy, self.step
-        chances = policy.probabilities(step)
-        if len(chances) != step.n_arms:
-            raise ValueError(f"there must be {step.n_arms} probabilities, not {chances}")
-        choice = policy.select(step, streams.policy)
-        try:
-            return choice, float(chances[choice])
-        except (TypeError, IndexError):  # no arm at all, as `play` will say
-            return choice, None
-
-    def _deliver(self, latest: Feedback, streams: Streams) -> None:
-        """Hand the policy any feedback that is due."""
-        step, mailbox, arm = self.step, self.mailbox, latest.arm
+        if self.uses.probability:
+            chances = probabilities_of(policy, step)
+            arm = checked_arm(policy, policy.select(step, streams.policy), step)
+            self._chances[place] = float(chances[arm])
+        else:
+            arm = checked_arm(policy, policy.select(step, streams.policy), step)
         if self.trace is not None:
-            self.trace.append(latest)
-            self.trace.explored.append(self.policy.explored)
-        if mailbox is None:
-            step.record(arm, latest.reward)
-            self.policy.update(step, latest)
+            self.trace.note(place, policy.explored)
+        return arm
+
+    def _rejects(self, arms: list[int], streams: Streams) -> bool:
+        for arm in arms:
+            if not self.environment.accepts(arm, streams.world):
+                self._rejected += 1
+                if self._rejected == self.uses.max_rejections:
+                    raise _stuck(self, arm)
+                return True
+        self._rejected = 0
+        return False
+
+    def _pull(self, arm: int, streams: Streams) -> float:
+        reward = self.rewards.checked(self.environment.pull(arm, streams.rewards))
+        self.total_reward += reward
+        return reward
+
+    def _deliver(self, arm: int, reward: float, place: int, streams: Streams) -> None:
+        """Hand the latest pull's feedback to the policy, or to the mailbox if it is delayed."""
+        step = self.step
+        if not self.uses.feedback:
+            step.record(arm, reward)
             return
-        step.pending[arm] += 1
-        mailbox.post(latest, streams.delays)
+        feedback = Feedback(arm, reward, step.t - 1, step.context)
+        if self.uses.probability:
+            feedback.probability = self._chances[place]
+        if step.arm_features is not None:
+            feedback.arm_features = step.arm_features[arm]
+        if step.observed:  # a copy, in case the environment goes on to change it
+            feedback.observation = deepcopy(self.environment.observation())
+        if self.trace is not None:
+            self.trace.add(feedback, place)
+        if self.mailbox is None:
+            step.record(arm, reward)
+            self.policy.update(step, feedback)
+        else:
+            step.pending[arm] += 1
+            self.mailbox.post(feedback, streams.delays)
+
+    def _deliver_late(self, mailbox: Mailbox) -> None:
+        step = self.step
         row = mailbox.first_due(step.t)
         while row != END:
             feedback = mailbox.ledger.read(row)
@@ -139,43 +184,44 @@ class Run:
             self.policy.update(step, feedback)
             row = mailbox.next_due(row)
 
-    def _context(self) -> tuple[float, ...]:
-        # A copy, so that a policy which keeps it finds it unchanged.
-        context, size = self.environment.context(), self.step.n_features
-        if len(context) != size:
-            raise ValueError(f"n_features is {size}, but the context is {context}")
-        return tuple(float(context[feature]) for feature in range(size))
-
     def tally(self) -> None:
         """Bring `regret` up to date."""
-        if self.regret is not None and not self.uses.moving_means:
+        if self.regret is not None:
             self.regret.recount(self.step)
 
     def finish(self, streams: Streams) -> None:
+        """Ask for the policy's recommendation, which may be any arm and draws from `streams`."""
+        policy, step = self.policy, self.step
         self.tally()
-        if self.uses.recommend:
-            choice = self.policy.recommend(self.step, streams.policy)
-            if choice is None or not 0 <= choice < self.step.n_arms:
-                raise invalid_arm(self.policy, choice, self.step.n_arms)
-            self.recommended = operator.index(choice)
+        if not self.uses.recommend:
+            return
+        if self.uses.availability:
+            for arm in range(step.n_arms):
+                step.offer(arm, True)
+        choice = policy.recommend(step, streams.policy)
+        if choice is not None:
+            self.recommended = checked_arm(policy, choice, step)
+            if self.uses.availability and self.regret is not None and step.t:
+                self.regret.survey(self.environment, step)
+
+    def pulls(self, arm: int) -> int:
+        """How often `arm` was pulled, whether or not the feedback has arrived."""
+        return self.step.pulls[arm] + self.step.pending[arm]
+
+    def arm_total(self, arm: int) -> float:
+        """All that `arm` paid, whether or not the feedback has arrived."""
+        return self.step.totals[arm] if self.mailbox is None else self.mailbox.totals[arm]
 
     def simple_regret(self) -> float | None:
         """How far the recommended arm falls short of the best."""
         if self.regret is None or self.recommended is None:
             return None
-        return self.regret.gaps[self.recommended]
+        return self.regret.gap(self.recommended)
 
 
-def invalid_arm(policy: Policy, choice: object, n_arms: int) -> Exception:
-    error = ValueError if hasattr(choice, "__index__") else TypeError
-    name = type(policy).__name__
-    return error(f"{name} chose {choice!r}, but an arm is a whole number from 0 to {n_arms - 1}")
-
-
-def invalid_reward(policy: Policy, reward: object) -> Exception:
-    name = type(policy).__name__
-    try:
-        policy.needs.check_reward(name, reward)
-    except (TypeError, ValueError) as error:
-        return error
-    return policy.needs.refusal(name, repr(reward))
+def _stuck(run: Run, arm: int) -> ValueError:
+    environment, policy = type(run.environment).__name__, type(run.policy).__name__
+    return ValueError(
+        f"{environment} rejected round {run.step.t} {run.uses.max_rejections:,} times in a row, "
+        f"and {policy} last chose arm {arm}. To take an arm out of play, define available(arm)"
+    )

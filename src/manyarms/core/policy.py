@@ -57,6 +57,6 @@ class Policy(KeepsAttributes, ABC):
         """Asked before each round: return true to stop the run."""
         return False
 
-    def recommend(self, step: Step, rng: Random) -> int:
-        """The arm believed best. Asked once, when the run ends."""
+    def recommend(self, step: Step, rng: Random) -> int | None:
+        """The arm believed best, or None for no answer. Asked once, when the run ends."""
         raise NotImplementedError(f"{type(self).__name__} does not recommend an arm")

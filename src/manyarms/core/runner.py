@@ -7,32 +7,49 @@ from typing import Any
 
 import attrs
 
+from manyarms.core.answers import RewardCheck
 from manyarms.core.delays import Delay, Mailbox, check_delay
 from manyarms.core.environment import Environment
-from manyarms.core.ledger import Round, Trace
-from manyarms.core.loop import Run, Uses
-from manyarms.core.plugins import promises, provides
+from manyarms.core.ledger import Ledger, Round, Trace, capacity
+from manyarms.core.loop import Run
+from manyarms.core.plugins import provides
 from manyarms.core.policy import Policy
 from manyarms.core.regret import Regret
-from manyarms.core.step import Step
 from manyarms.core.streams import Seed, Streams, check_seed, stream_key
+from manyarms.core.uses import first_step, uses_of
 from manyarms.core.validation import MAX_ARMS, instance_of, parameter, whole
 from manyarms.engine import execute
 
 
 @attrs.frozen
 class Result:
-    """How a run went. Results of the same run are equal whichever engine played it."""
+    """How a run went. Results of the same run are equal whichever engine played it.
+
+    Attributes:
+        total_reward: Of all pulls, whether or not their feedback arrived.
+        pulls: How often each arm was pulled.
+        totals: What each arm paid in all.
+        regret: Pseudo-regret: each round's gap in true means to the best available arm or slate,
+            summed. None for an environment without `mean`.
+        rounds: The rounds played, which is the stopping time if the run ended early.
+        undelivered: Rewards that never reached the policy.
+        recommended: The arm that the policy recommends, or None if it names none.
+        simple_regret: The recommended arm's gap to the best.
+        trace: Each pull, if the run was recorded.
+        policy: The policy as it ended.
+        engine: "python" or "compiled", whichever finished the run.
+    """
 
     total_reward: float
     pulls: list[int]
-    regret: float | None  # pseudo-regret; None when the environment has no `mean`
-    rounds: int  # rounds played: the stopping time, if the run ended early
-    undelivered: int  # rewards that never reached the policy
+    totals: list[float]
+    regret: float | None
+    rounds: int
+    undelivered: int
     recommended: int | None
-    simple_regret: float | None  # the recommended arm's gap to the best
+    simple_regret: float | None
     trace: list[Round] | None = attrs.field(repr=False)
-    policy: Policy = attrs.field(eq=False, repr=False)  # as it ended
+    policy: Policy = attrs.field(eq=False, repr=False)
     engine: str = attrs.field(eq=False)
 
 
@@ -53,6 +70,7 @@ class Runner:
     policy: Policy = parameter(instance_of(Policy))
     batch: int = parameter(whole(1), 1)
     delay: Delay = parameter(check_delay, 0)
+    slate: int = parameter(whole(1, MAX_ARMS), 1)
 
     def run(
         self,
@@ -83,7 +101,8 @@ class Runner:
         run.policy.adapt_to_run(exact_rule=False, shortcuts=False)  # it is the caller's from now on
         return Result(
             total_reward=run.total_reward,
-            pulls=[seen + unseen for seen, unseen in zip(step.pulls, step.pending, strict=True)],
+            pulls=[run.pulls(arm) for arm in range(step.n_arms)],
+            totals=[run.arm_total(arm) for arm in range(step.n_arms)],
             regret=None if run.regret is None else run.regret.total,
             rounds=step.t,
             undelivered=sum(step.pending),
@@ -101,24 +120,33 @@ class Runner:
         copies: dict[int, Any] = {}
         environment, policy, delay = deepcopy((self.environment, self.policy, self.delay), copies)
         rounds = whole()("rounds", rounds)
-        n_arms = whole(1, MAX_ARMS)("n_arms", environment.n_arms)
-        step = Step.from_counts([0] * n_arms, [0.0] * n_arms, rounds, environment.n_features)
+        step = first_step(environment, rounds, self.slate)
         immediate = self.batch == 1 and delay == 0
         for part in reversed(copies.values()):  # wrapped policies first, then their wrappers
             if isinstance(part, Policy):
                 part.adapt_to_run(exact_rule=shared and immediate, shortcuts=part is policy)
-        uses = _uses(environment, policy, step, probabilities)
+        record = record or probabilities
+        uses = uses_of(environment, policy, step, probabilities, keeps=record or not immediate)
+        run = Run(environment, policy, step, rounds, uses, RewardCheck.of(policy), None, None, None)
+        if provides(environment, "mean"):
+            run.regret = Regret(uses.moving_means, uses.availability)
+
+        detailed = uses.context or uses.probability or uses.arm_features or step.observed
+        # A run that may end early is refused only if it does outgrow its room.
+        certain = 0 if uses.exhaustion or uses.stopping else rounds
+        if record:
+            run.trace = Trace(Ledger(detailed), capacity(step))
+            run.trace.check_room(certain * self.slate)
+        if not immediate:
+            totals = [0.0] * step.n_arms
+            run.mailbox = Mailbox(
+                self.batch, delay, rounds, Ledger(detailed), capacity(step), totals
+            )
+            late = delay if isinstance(delay, int) else 0
+            arriving = certain // self.batch * self.batch - late
+            run.mailbox.check_room(min(self.batch + late, arriving) * self.slate)
         policy.prepare(step)
-        return Run(
-            environment,
-            policy,
-            step,
-            rounds,
-            uses,
-            regret=Regret() if provides(environment, "mean") else None,
-            mailbox=None if immediate else Mailbox(self.batch, delay, rounds),
-            trace=Trace() if record or probabilities else None,
-        )
+        return run
 
 
 def _streams(seed: Seed, rng: Random | None, replication: int | None) -> Streams:
@@ -131,34 +159,6 @@ def _streams(seed: Seed, rng: Random | None, replication: int | None) -> Streams
     streams = Streams.separate()
     streams.seed(stream_key(seed), whole()("replication", replication))
     return streams
-
-
-def _uses(environment: Environment, policy: Policy, step: Step, probabilities: bool) -> Uses:
-    name, needs, world = type(policy).__name__, policy.needs, type(environment).__name__
-    if provides(environment, "context") != (step.n_features > 0):
-        raise TypeError(f"{world} must define both n_features and context(), or neither")
-    needs.check_setting(name, step)
-    if paid := environment.reward_range:
-        low, high = (0, 1) if needs.binary else needs.rewards
-        if paid[0] < low or paid[1] > high:
-            raise needs.refusal(name, f"those of {world} ({paid[0]:g} to {paid[1]:g})")
-    if (probabilities or needs.probability) and not provides(policy, "probabilities"):
-        raise ValueError(f"{name} does not give the probabilities that this run needs")
-    lowest, highest = needs.finite_range()
-    return Uses(
-        exhaustion=provides(environment, "exhausted"),
-        stopping=provides(policy, "finished"),
-        advance=provides(environment, "advance"),
-        context=step.n_features > 0,
-        probability=probabilities or needs.probability,
-        rejection=provides(environment, "accepts"),
-        moving_means=provides(environment, "mean") and not promises(environment, "stationary"),
-        update=provides(policy, "update"),
-        recommend=provides(policy, "recommend"),
-        binary=needs.binary,
-        lowest=lowest,
-        highest=highest,
-    )
 
 
 @attrs.define

@@ -13,6 +13,7 @@ Check = Callable[[str, Any], T]
 
 MAX_ARMS = 100_000
 MAX_ROUNDS = 10**12
+MAX_NUMBERS = 10**7  # in the means, weights or features of all arms together
 
 
 def number(low: float = -math.inf, high: float = math.inf, *, strict: bool = False) -> Check[float]:

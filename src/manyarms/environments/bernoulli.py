@@ -4,8 +4,7 @@ from random import Random
 
 import attrs
 
-from manyarms.core import Environment
-from manyarms.core.validation import parameter, per_arm, probability
+from manyarms.core import Environment, parameter, per_arm, probability
 
 
 @attrs.define

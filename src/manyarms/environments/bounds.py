@@ -5,6 +5,7 @@ import math
 from manyarms.core import Environment
 from manyarms.environments.bernoulli import Bernoulli
 from manyarms.environments.gaussian import Gaussian
+from manyarms.environments.parameters import of_arm
 
 
 def lai_robbins(environment: Environment) -> float | None:
@@ -25,8 +26,12 @@ def lai_robbins(environment: Environment) -> float | None:
         return math.fsum((best - rate) / _divergence(rate, best) for rate in worse)
     if type(environment) is Gaussian:
         best = max(environment.means)
-        worse = [mean for mean in environment.means if mean < best]
-        return math.fsum(2.0 * environment.std**2 / (best - mean) for mean in worse)
+        # An arm's divergence is from the same arm with its mean raised to the best.
+        return math.fsum(
+            2.0 * of_arm(environment.std, arm) ** 2 / (best - mean)
+            for arm, mean in enumerate(environment.means)
+            if mean < best
+        )
     return None
 
 

@@ -7,8 +7,16 @@ from typing import Any
 
 import attrs
 
-from manyarms.core import Environment, variates
-from manyarms.core.validation import optional, parameter, per_arm, probability, state, whole
+from manyarms.core import (
+    Environment,
+    optional,
+    parameter,
+    per_arm,
+    probability,
+    state,
+    variates,
+    whole,
+)
 from manyarms.environments.parameters import amount, size
 
 

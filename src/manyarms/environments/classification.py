@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
-from manyarms.core import Environment
-from manyarms.core.validation import one_of, parameter, state
+from manyarms.core import Environment, one_of, parameter, state
 from manyarms.engine import constant
 from manyarms.environments.parameters import matrix
 

@@ -5,12 +5,8 @@ from random import Random
 
 import attrs
 
-from manyarms.core import Environment, variates
-from manyarms.core.arithmetic import dot
-from manyarms.core.validation import parameter, state, whole
+from manyarms.core import MAX_NUMBERS, Environment, dot, parameter, state, variates, whole
 from manyarms.environments.parameters import amount, arm_count, size
-
-MAX_WEIGHTS = 10**7
 
 
 @attrs.define
@@ -26,7 +22,7 @@ class _Scored(Environment):
     _scores: list[float] = state(list)
 
     def __attrs_post_init__(self) -> None:
-        whole(1, MAX_WEIGHTS)("n_arms times n_features", self.n_arms * self.n_features)
+        whole(1, MAX_NUMBERS)("n_arms times n_features", self.n_arms * self.n_features)
 
     def reset(self, rng: Random) -> None:
         scale = math.sqrt(self.n_features)

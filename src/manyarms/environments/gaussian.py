@@ -5,9 +5,8 @@ from random import Random
 
 import attrs
 
-from manyarms.core import Environment, variates
-from manyarms.core.validation import parameter, per_arm
-from manyarms.environments.parameters import amount, size
+from manyarms.core import Environment, parameter, per_arm, variates
+from manyarms.environments.parameters import amount, check_arm_count, of_arm, one_or_per_arm, size
 
 
 @attrs.define
@@ -21,7 +20,10 @@ class Gaussian(Environment):
     stationary = True
 
     means: list[float] = parameter(per_arm(amount))
-    std: float = parameter(size, 1.0)
+    std: float | list[float] = parameter(one_or_per_arm(size), 1.0)
+
+    def __attrs_post_init__(self) -> None:
+        check_arm_count("std", self.std, self.n_arms)
 
     @property
     def n_arms(self) -> int:
@@ -32,7 +34,7 @@ class Gaussian(Environment):
         return -math.inf, math.inf
 
     def pull(self, arm: int, rng: Random) -> float:
-        return self.means[arm] + self.std * variates.normal(rng)
+        return self.means[arm] + of_arm(self.std, arm) * variates.normal(rng)
 
     def mean(self, arm: int) -> float:
         return self.means[arm]

@@ -5,8 +5,7 @@ from random import Random
 
 import attrs
 
-from manyarms.core import Environment
-from manyarms.core.validation import number, parameter, per_arm
+from manyarms.core import Environment, number, parameter, per_arm
 
 _LARGE = 100.0
 

@@ -4,13 +4,10 @@ from random import Random
 
 import attrs
 
-from manyarms.core import variates
-from manyarms.core.validation import number, parameter, state
+from manyarms.core import parameter, state, variates
 from manyarms.environments.bernoulli import Bernoulli
 from manyarms.environments.gaussian import Gaussian
-from manyarms.environments.parameters import LARGEST, amount, arm_count, size
-
-_shape = number(0, LARGEST, strict=True)
+from manyarms.environments.parameters import amount, arm_count, one_or_per_arm, positive_size, size
 
 
 @attrs.define
@@ -26,8 +23,8 @@ class RandomBernoulli(Bernoulli):
     stationary = True
 
     n_arms: int = parameter(arm_count, 10)
-    alpha: float = parameter(_shape, 1.0)
-    beta: float = parameter(_shape, 1.0)
+    alpha: float = parameter(positive_size, 1.0)
+    beta: float = parameter(positive_size, 1.0)
     rates: list[float] = state(list)
 
     def reset(self, rng: Random) -> None:
@@ -53,7 +50,7 @@ class RandomGaussian(Gaussian):
     n_arms: int = parameter(arm_count, 10)
     prior_mean: float = parameter(amount, 0.0)
     prior_std: float = parameter(size, 1.0)
-    std: float = parameter(size, 1.0)
+    std: float | list[float] = parameter(one_or_per_arm(size), 1.0)
     means: list[float] = state(list)
 
     def reset(self, rng: Random) -> None:

@@ -5,8 +5,7 @@ from random import Random
 
 import attrs
 
-from manyarms.core import Environment, variates
-from manyarms.core.validation import number, parameter, per_arm, probability
+from manyarms.core import Environment, number, parameter, per_arm, probability, variates
 from manyarms.environments.parameters import size
 
 

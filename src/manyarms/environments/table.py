@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
-from manyarms.core import Environment
-from manyarms.core.validation import parameter, state, whole
+from manyarms.core import Environment, parameter, state, whole
 from manyarms.environments.parameters import matrix
 
 if TYPE_CHECKING:
