@@ -20,7 +20,7 @@ from manyarms.checks.repeatability import (
 )
 from manyarms.checks.rules import CheckFailed, Rule, blame
 from manyarms.core import Environment, Policy, Runner, Step, instance_of
-from manyarms.core.loop import invalid_arm
+from manyarms.core.answers import invalid_arm
 from manyarms.core.plugins import promises, provides
 
 ROUNDS = 200

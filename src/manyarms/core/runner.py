@@ -122,9 +122,10 @@ class Runner:
         rounds = whole()("rounds", rounds)
         step = first_step(environment, rounds, self.slate)
         immediate = self.batch == 1 and delay == 0
+        exact_rule = shared and immediate and not step.restricted
         for part in reversed(copies.values()):  # wrapped policies first, then their wrappers
             if isinstance(part, Policy):
-                part.adapt_to_run(exact_rule=shared and immediate, shortcuts=part is policy)
+                part.adapt_to_run(exact_rule=exact_rule, shortcuts=part is policy)
         record = record or probabilities
         uses = uses_of(environment, policy, step, probabilities, keeps=record or not immediate)
         run = Run(environment, policy, step, rounds, uses, RewardCheck.of(policy), None, None, None)

@@ -104,8 +104,6 @@ def _count_arm_features(environment: Environment) -> int:
                 features = copy.arm_features(arm)
                 if not hasattr(features, "__len__") or not len(features):
                     raise TypeError(f"{name}.arm_features must return numbers, not {features!r}")
-                whole(1, MAX_NUMBERS)(
-                    "n_arms times the arms' features", copy.n_arms * len(features)
-                )
+                whole(1, MAX_NUMBERS)("n_arms times n_features", copy.n_arms * len(features))
                 return len(features)
     raise ValueError(f"{name} has no round with an available arm")

@@ -16,7 +16,7 @@ from typing import Any, Self
 import attrs
 
 from manyarms.core import Feedback, Policy, Seed, Step, instance_of
-from manyarms.core.loop import invalid_arm
+from manyarms.core.answers import invalid_arm
 from manyarms.core.plugins import provides
 from manyarms.core.streams import check_seed
 from manyarms.core.validation import number, optional, per_arm, whole
