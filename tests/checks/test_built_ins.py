@@ -22,7 +22,9 @@ from manyarms.policies import Uniform
 ROWS = [[(3 * row + column) % 7 / 6 for column in range(3)] for row in range(300)]
 # A value for each parameter that some built-in cannot do without.
 ARGUMENTS = {
+    "budget": 500,
     "changes": [50],
+    "costs": [0.5, 1.0, 0.2],
     "features": ROWS,
     "gamma": 0.1,
     "labels": list("abc") * 100,
@@ -84,4 +86,4 @@ def test_environment(cls):
     result = Runner(environment, Uniform()).run(10, engine="compiled", replication=0, record=True)
     assert result.engine == "compiled"
     assert environment.reward_range is not None
-    assert result.regret is not None
+    assert (result.regret is None) == (cls is environments.Budgeted)

@@ -12,6 +12,7 @@ from plugins.coursework import Optimist
 
 from manyarms import Needs, Policy, RandomizedPolicy, check_policy
 from manyarms.checks import CheckFailed, Rule
+from manyarms.core import RewardCheck
 from manyarms.environments import Linear
 
 SHARED = np.random.default_rng(0)
@@ -191,7 +192,7 @@ class Fussy(Policy):
         return rng.randrange(step.n_arms)
 
     def update(self, step, feedback):
-        self.seen.add(self.needs.check_reward("Fussy", feedback.reward))
+        self.seen.add(RewardCheck.of(self).checked(feedback.reward))
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,13 @@
 """The contract for an environment, as a check."""
 
-import math
-from random import Random
-from typing import Any, cast
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import cast
 
 import attrs
 import numpy as np
 
-from manyarms.checks.means import check_means
+from manyarms.checks.means import check_means, check_slate_means
 from manyarms.checks.repeatability import (
     Transcript,
     check_engines,
@@ -16,95 +16,88 @@ from manyarms.checks.repeatability import (
     global_generators_untouched,
     play,
 )
-from manyarms.checks.rules import CheckFailed, Rule, blame
-from manyarms.core import Environment, Runner, instance_of
-from manyarms.core.plugins import promises, provides
-from manyarms.core.validation import MAX_ARMS, whole
+from manyarms.checks.rules import Findings, Rule, blame
+from manyarms.checks.watched_environment import WatchedEnvironment
+from manyarms.core import MAX_ARMS, Environment, Runner, instance_of, provides, whole
 from manyarms.policies import Uniform
 
 FEW_ROUNDS = 200
+SLATE = 3
 
 
 def check_environment(environment: Environment, rounds: int = 12_000) -> None:
-    """Return quietly if the environment keeps every `Rule`; otherwise raise `CheckFailed`.
+    """Return quietly if the environment keeps every `Rule`.
 
-    Its arms are pulled at random for `rounds` rounds. More rounds find smaller errors in `mean`.
+    Args:
+        environment: Its arms are pulled at random, and it is left as it was.
+        rounds: How long to pull them. More rounds find smaller errors in `mean`.
+
+    Raises:
+        CheckFailed: With every rule that the environment was seen to break.
     """
     runner = Runner(instance_of(Environment)("environment", environment), Uniform())
     rounds = whole(1)("rounds", rounds)
-    few = min(rounds, FEW_ROUNDS)
+    few, findings, unasked = min(rounds, FEW_ROUNDS), Findings(), None
     with blame(Rule.VALID_ARMS, environment):
         whole(1, MAX_ARMS)("n_arms", environment.n_arms)
-    with global_generators_untouched(environment), blame(Rule.NO_ERROR, environment):
-        unasked = check_repeatable(environment, lambda seed: _watch(runner, few, seed)[0])
-        knows_means = provides(environment, "mean")
-        asked, means = _watch(runner, rounds, 0, ask=knows_means)
-        if not asked.trace:
-            detail = f"{type(environment).__name__} ends at once, or rejects every round"
-            raise CheckFailed(Rule.NO_ERROR, detail)
-        if knows_means:
-            if (start := asked.trace[: len(unasked.trace)]) != unasked.trace:
-                detail = f"runs with and without calls of {type(environment).__name__}.mean"
-                how = difference(start, unasked.trace)
-                raise CheckFailed(Rule.ASKING_IS_FREE, f"{detail} {how}")
-            arms, rewards = np.array([(turn.arm, turn.reward) for turn in asked.trace]).T
-            check_means(environment, arms, rewards, np.array(means))
-    check_engines(runner, environment, min(few, len(asked.trace)))
+    with _stage(environment, findings):
+        unasked = check_repeatable(environment, lambda seed: _watch(runner, findings, few, seed)[0])
+    if not findings.any_of(Rule.NO_ERROR):  # or every other run would fail in the same way
+        with _stage(environment, findings):
+            few = min(few, _check_pulls(runner, findings, rounds, unasked))
+        with _stage(environment, findings):
+            _check_slates(runner, findings, rounds)
+    if not findings.broken:
+        with findings.noting():
+            check_engines(runner, environment, few)
+    findings.conclude()
+
+
+@contextmanager
+def _stage(environment: Environment, findings: Findings) -> Iterator[None]:
+    with findings.noting(), global_generators_untouched(environment):  # noqa: SIM117
+        with blame(Rule.NO_ERROR, environment):
+            yield
+
+
+def _check_pulls(
+    runner: Runner, findings: Findings, rounds: int, unasked: Transcript | None
+) -> int:
+    """Hold a long run against the means and against a run that asked less. Return its pulls."""
+    environment, name = runner.environment, type(runner.environment).__name__
+    asked, watched = _watch(runner, findings, rounds, ask=True)
+    if not asked.trace:
+        detail = f"{name} ends at once, or rejects every round, or never has an available arm"
+        findings.note(Rule.NO_ERROR, detail)
+        return 0
+    if unasked and (start := asked.trace[: len(unasked.trace)]) != unasked.trace:
+        detail = f"runs with more and fewer questions to {name}, such as for its mean,"
+        findings.note(Rule.ASKING_IS_FREE, f"{detail} {difference(start, unasked.trace)}")
+    elif watched.means and not findings.any_of(Rule.VALID_REWARDS):
+        arms, rewards = np.array([(turn.arm, turn.reward) for turn in asked.trace]).T
+        with findings.noting():
+            check_means(environment, arms, rewards, np.array(watched.means))
+    return len(asked.trace)
+
+
+def _check_slates(runner: Runner, findings: Findings, rounds: int) -> None:
+    """Play slates, if the environment has its own idea of them."""
+    environment = runner.environment
+    if provides(environment, "examines_next") or provides(environment, "slate_mean"):
+        slates = attrs.evolve(runner, slate=min(SLATE, environment.n_arms))
+        _, watched = _watch(slates, findings, rounds, ask=True)
+        if watched.slate_means and not findings.any_of(Rule.VALID_REWARDS):
+            rewards, means = np.array(watched.slate_rewards), np.array(watched.slate_means)
+            check_slate_means(environment, slates.slate, rewards, means)
 
 
 def _watch(
-    runner: Runner, rounds: int, seed: int, ask: bool = False
-) -> tuple[Transcript, list[float]]:
-    """A run, and if asked, the mean of each pull."""
+    runner: Runner, findings: Findings, rounds: int, seed: int = 0, ask: bool = False
+) -> tuple[Transcript, WatchedEnvironment]:
     run = runner.set_up(rounds, record=True)
-    watched = _Watched(run.environment, ask, run.environment.reward_range)
-    run.environment, run.regret = cast(Environment, watched), None
-    return play(run, watched.environment, seed), watched.means
-
-
-@attrs.define
-class _Watched:
-    """Stands in for an environment in the loop, and checks every reward on its way through."""
-
-    environment: Environment
-    ask: bool
-    reward_range: tuple[float, float] | None
-    means: list[float] = attrs.Factory(list)
-    promised: list[float] | None = None  # the means after `reset`, if they are said to stay
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.environment, name)
-
-    def reset(self, rng: Random) -> None:
-        self.environment.reset(rng)
-        if self.ask and promises(self.environment, "stationary"):
-            self.promised = [self._mean(arm) for arm in range(self.environment.n_arms)]
-
-    def pull(self, arm: int, rng: Random) -> float:
-        name = type(self.environment).__name__
-        if self.ask:
-            self.means.append(mean := self._mean(arm))
-            if self.promised and mean != self.promised[arm]:
-                detail = f"{name} sets stationary, but the mean of arm {arm} went"
-                raise CheckFailed(Rule.PROMISES, f"{detail} from {self.promised[arm]} to {mean}")
-        reward = self.environment.pull(arm, rng)
-        if not _is_finite(reward):
-            raise CheckFailed(Rule.VALID_REWARDS, f"{name} paid {reward!r}, not a finite number")
-        if self.reward_range and not self.reward_range[0] <= reward <= self.reward_range[1]:
-            detail = f"{name} paid {reward}, outside its reward_range {self.reward_range}"
-            raise CheckFailed(Rule.VALID_REWARDS, detail)
-        return reward
-
-    def _mean(self, arm: int) -> float:
-        mean = self.environment.mean(arm)
-        if not _is_finite(mean):
-            detail = f"{type(self.environment).__name__}.mean({arm}) is {mean!r}"
-            raise CheckFailed(Rule.MEAN_AGREES, f"{detail}, not a finite number")
-        return float(mean)
-
-
-def _is_finite(value: Any) -> bool:
-    try:
-        return math.isfinite(value)
-    except (TypeError, OverflowError):
-        return False
+    environment, size = run.environment, run.step.n_arm_features
+    watched = WatchedEnvironment(environment, findings, size, ask, environment.reward_range)
+    run.environment = cast(Environment, watched)
+    if runner.slate == 1:  # the stand-in asks for the one mean that matters, or for none
+        run.regret = None
+    return play(run, environment, seed), watched

@@ -1,6 +1,7 @@
 """Whether an environment's rewards average what its `mean` says."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,14 +17,37 @@ UNSEEN = 25.0
 
 
 def check_means(environment: Environment, arms: Floats, rewards: Floats, means: Floats) -> None:
-    """Hold pulls against their means, by a Bernstein bound that also allows for rare rewards."""
+    """Hold each pull's reward against what `mean` said of its arm."""
     groups = {f"arm {arm:.0f}": arms == arm for arm in np.unique(arms)[:1000]}
-    # Where means move, errors in opposite directions would cancel within an arm.
-    groups["the pulls with the higher means"] = means > np.median(means)
-    groups["the pulls with the lower means"] = means <= np.median(means)
+    _check(environment, groups | _halves("pulls", means), rewards, means, "mean", 1)
+
+
+def check_slate_means(environment: Environment, slate: int, rewards: Floats, means: Floats) -> None:
+    """Hold each slate's whole reward against what `slate_mean` said of it."""
+    groups = {f"slates of {slate}": np.isfinite(means)} | _halves("slates", means)
+    _check(environment, groups, rewards, means, "slate_mean", slate)
+
+
+def _halves(things: str, means: Floats) -> dict[str, Any]:
+    """Where means move, errors in opposite directions would cancel within any other group."""
+    return {
+        f"the {things} with the higher means": means > np.median(means),
+        f"the {things} with the lower means": means <= np.median(means),
+    }
+
+
+def _check(
+    environment: Environment,
+    groups: dict[str, Any],
+    rewards: Floats,
+    means: Floats,
+    method: str,
+    slate: int,
+) -> None:
+    """Test each group by a Bernstein bound, which also allows for rare rewards."""
     declared = environment.reward_range
     # Without a finite range, assume that unseen rewards lie no further out than those seen.
-    width = declared[1] - declared[0] if declared else math.inf
+    width = slate * (declared[1] - declared[0]) if declared else math.inf
     width = width if math.isfinite(width) else float(np.ptp(rewards)) or 1.0
 
     for label, chosen in groups.items():
@@ -40,7 +64,7 @@ def check_means(environment: Environment, arms: Floats, rewards: Floats, means: 
             continue
         detail = (
             f"{type(environment).__name__} paid {rewards[chosen].mean():.4g} on average for {label}"
-            f" ({errors.size} pulls), where mean says {means[chosen].mean():.4g}"
+            f" ({errors.size} rounds), where {method} says {means[chosen].mean():.4g}"
         )
         advice = "" if declared else ". If very rare rewards explain it, declare reward_range"
         raise CheckFailed(Rule.MEAN_AGREES, detail + advice)

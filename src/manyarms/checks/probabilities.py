@@ -4,38 +4,44 @@ import math
 from collections.abc import Sequence
 from copy import deepcopy
 from random import Random
+from typing import Any
 
 import attrs
 from scipy.special import bdtr, bdtrc
 
 from manyarms.checks.rules import CheckFailed, Rule, blame
 from manyarms.checks.state import GENERATORS, reachable
-from manyarms.core import Policy, Step
+from manyarms.core import Policy, Step, checked_chances
 
 SAMPLES = 400
 FALSE_ALARM = 1e-10  # for each of the few dozen counts tested
 SLACK = 0.002  # for probabilities found by quadrature
 
 
-def checked_probabilities(policy: Policy, step: Step) -> list[float]:
-    given = policy.probabilities(step)
+def checked_probabilities(policy: Policy, given: Any, step: Step) -> list[float]:
+    """The chances of `select`, if what `probabilities` has `given` is sound."""
     with blame(Rule.SUM_TO_ONE, policy):
         chances = [float(chance) for chance in given]
     if len(chances) != step.n_arms or min(chances) < 0 or not abs(sum(chances) - 1) < 1e-6:
         detail = f"{type(policy).__name__} gave {chances} for {step.n_arms} arms in round {step.t}"
         raise CheckFailed(Rule.SUM_TO_ONE, detail)
-    return chances
+    try:
+        return list(checked_chances(policy, chances, step))
+    except ValueError as error:
+        raise CheckFailed(Rule.AVAILABLE_ARMS, str(error)) from None
 
 
 @attrs.define
 class Poll:
     """Asks copies of a policy to choose, and holds the counts against its probabilities."""
 
+    rounds: tuple[int, ...]  # in which to ask
     rng: Random = attrs.Factory(lambda: Random(0))
     # The likeliest arm of each round polled. Pooled, these show errors too small for one round.
     favourites: list[tuple[float, int]] = attrs.Factory(list)
 
     def take(self, policy: Policy, step: Step, chances: Sequence[float]) -> None:
+        step = deepcopy(step)  # which a policy might write to
         before = self.rng.getstate()
         choices = [deepcopy(policy).select(step, self.rng)]
         if self.rng.getstate() == before:  # no draw, so every copy would choose the same

@@ -11,10 +11,8 @@ import attrs
 import numpy as np
 
 from manyarms.checks.rules import CheckFailed, Rule, blame
-from manyarms.checks.state import GENERATORS, reachable, snapshot
-from manyarms.core import Policy, Round, Runner
-from manyarms.core.loop import Run
-from manyarms.core.streams import Streams
+from manyarms.checks.state import GENERATORS, contents, reachable, snapshot
+from manyarms.core import Policy, Round, Run, Runner, Streams
 from manyarms.engine import NotCompilable
 
 
@@ -24,6 +22,7 @@ class Transcript:
 
     trace: list[Round]
     recommended: int | None
+    observations: list[object]
     # For each generator of the plug-in's own, its state just after its first use.
     first_draws: dict[str, object] = attrs.field(eq=False)
 
@@ -46,7 +45,8 @@ def play(run: Run, plugin: object, seed: int) -> Transcript:
             if name not in first_draws and snapshot(generator) != start:
                 first_draws[name] = snapshot(generator)
     run.finish(streams)
-    return Transcript(run.trace.rounds() if run.trace else [], run.recommended, first_draws)
+    trace = run.trace.rounds() if run.trace else []
+    return Transcript(trace, run.recommended, _observations(trace), first_draws)
 
 
 @contextmanager
@@ -106,16 +106,21 @@ def check_engines(runner: Runner, plugin: object, rounds: int, probabilities: bo
         except NotCompilable:
             return probabilities and check_engines(runner, plugin, rounds)
         interpreted = runner.run(rounds, engine="python", **options)
-    if compiled != interpreted:
+    seen = [_observations(result.trace or []) for result in (compiled, interpreted)]
+    if compiled != interpreted or seen[0] != seen[1]:
         how = difference(interpreted.trace or [], compiled.trace or [])
         detail = f"with {type(plugin).__name__}, the interpreted and the compiled run {how}"
         raise CheckFailed(Rule.ENGINES_AGREE, detail)
     return True
 
 
+def _observations(trace: list[Round]) -> list[object]:
+    return [contents(turn.observation) for turn in trace if turn.observation is not None]
+
+
 def difference(first: list[Round], second: list[Round]) -> str:
     for t, (one, other) in enumerate(zip_longest(first, second)):
-        if one != other:
+        if not (one and one == other and _observations([one]) == _observations([other])):
             return f"part at round {t}: {one} and {other}"
     return "end with different results"
 

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from manyarms.core import variates as variates
     from manyarms.core.answers import RewardCheck as RewardCheck
     from manyarms.core.answers import checked_arm as checked_arm
+    from manyarms.core.answers import checked_chances as checked_chances
     from manyarms.core.answers import checked_features as checked_features
     from manyarms.core.answers import probabilities_of as probabilities_of
     from manyarms.core.arithmetic import dot as dot
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from manyarms.core.streams import Streams as Streams
     from manyarms.core.streams import check_seed as check_seed
     from manyarms.core.streams import stream_key as stream_key
+    from manyarms.core.uses import first_step as first_step
     from manyarms.core.validation import MAX_ARMS as MAX_ARMS
     from manyarms.core.validation import MAX_NUMBERS as MAX_NUMBERS
     from manyarms.core.validation import MAX_ROUNDS as MAX_ROUNDS

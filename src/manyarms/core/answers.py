@@ -42,7 +42,17 @@ def probabilities_of(policy: Policy, step: Step) -> Sequence[float]:
         policy: A policy that has `probabilities`.
         step: The step to ask about.
     """
-    chances = policy.probabilities(step)
+    return checked_chances(policy, policy.probabilities(step), step)
+
+
+def checked_chances(policy: Policy, chances: Sequence[float], step: Step) -> Sequence[float]:
+    """What `probabilities_of` gives, when the `policy` has already answered with `chances`.
+
+    Args:
+        policy: The policy, to name in the error.
+        chances: What its `probabilities` returned.
+        step: The step that it was asked about.
+    """
     if len(chances) != step.n_arms:
         raise ValueError(f"there must be {step.n_arms} probabilities, not {chances}")
     if step.restricted:

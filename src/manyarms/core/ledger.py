@@ -73,7 +73,8 @@ class Round:
         probability: The chance of that choice, if probabilities were asked for.
         context: The round's features, if there are any.
         arm_features: The arm's features, if there are any.
-        observation: What the environment showed besides the reward, if anything.
+        observation: What the environment showed besides the reward, if anything. It can be any
+            object, so it takes no part when rounds are compared.
     """
 
     t: int
@@ -83,7 +84,7 @@ class Round:
     probability: float | None
     context: tuple[float, ...] | None
     arm_features: tuple[float, ...] | None = None
-    observation: Any = None
+    observation: Any = attrs.field(default=None, eq=False)
 
 
 @attrs.define

@@ -60,9 +60,13 @@ class Regret:
         if self.moving or self.changing_arms:
             self._best_slate = environment.slate_mean(self._highest(step, len(slate)))
         gap = float(self._best_slate - environment.slate_mean([self._means[arm] for arm in slate]))
-        if not math.isfinite(gap):
-            raise ValueError(f"the mean of the slate {slate} must be finite")
-        self._add(0.0 if abs(gap) <= _ROUNDING * abs(self._best_slate) else gap, 1)
+        rounding = _ROUNDING * abs(self._best_slate)
+        if not -rounding <= gap < math.inf:
+            raise ValueError(
+                "slate_mean must be finite, and highest for the highest means in falling order: "
+                f"it gives those {self._best_slate}, and the slate {slate} {self._best_slate - gap}"
+            )
+        self._add(gap if gap > rounding else 0.0, 1)
 
     def recount(self, step: Step) -> None:
         """With one pull a round and gaps that never change, the counts say it all."""

@@ -36,7 +36,13 @@ class Uses:
 
 
 def first_step(environment: Environment, rounds: int, slate: int) -> Step:
-    """The step before any round of this environment."""
+    """The step before any round.
+
+    Args:
+        environment: It sets the number of arms, and what a round carries.
+        rounds: The horizon.
+        slate: How many arms a round picks.
+    """
     name = type(environment).__name__
     n_arms = whole(1, MAX_ARMS)("n_arms", environment.n_arms)
     if slate > n_arms:
