@@ -18,10 +18,20 @@ from manyarms.checks.repeatability import (
 )
 from manyarms.checks.rules import Findings, Rule, blame
 from manyarms.checks.watched_environment import WatchedEnvironment
-from manyarms.core import MAX_ARMS, Environment, Runner, instance_of, provides, whole
+from manyarms.core import (
+    MAX_ARMS,
+    MAX_NUMBERS,
+    Environment,
+    Runner,
+    first_step,
+    instance_of,
+    provides,
+    whole,
+)
 from manyarms.policies import Uniform
 
 FEW_ROUNDS = 200
+MAX_CHECKED = 1_000_000  # rounds, all recorded and interpreted
 SLATE = 3
 
 
@@ -36,7 +46,7 @@ def check_environment(environment: Environment, rounds: int = 12_000) -> None:
         CheckFailed: With every rule that the environment was seen to break.
     """
     runner = Runner(instance_of(Environment)("environment", environment), Uniform())
-    rounds = whole(1)("rounds", rounds)
+    rounds = whole(1, MAX_CHECKED)("rounds", rounds)
     few, findings, unasked = min(rounds, FEW_ROUNDS), Findings(), None
     with blame(Rule.VALID_ARMS, environment):
         whole(1, MAX_ARMS)("n_arms", environment.n_arms)
@@ -94,7 +104,9 @@ def _check_slates(runner: Runner, findings: Findings, rounds: int) -> None:
 def _watch(
     runner: Runner, findings: Findings, rounds: int, seed: int = 0, ask: bool = False
 ) -> tuple[Transcript, WatchedEnvironment]:
-    run = runner.set_up(rounds, record=True)
+    step = first_step(runner.environment, rounds, runner.slate)
+    features = runner.slate * (step.n_features + step.n_arm_features)  # a trace keeps them all
+    run = runner.set_up(min(rounds, 1 + MAX_NUMBERS // max(features, 1)), record=True)
     environment, size = run.environment, run.step.n_arm_features
     watched = WatchedEnvironment(environment, findings, size, ask, environment.reward_range)
     run.environment = cast(Environment, watched)

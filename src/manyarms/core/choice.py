@@ -13,6 +13,10 @@ def argmax(values: Iterable[float], rng: Random) -> int:
 
     >>> argmax([0.2, 0.7, 0.1], Random(0))
     1
+
+    Args:
+        values: A score for each arm. Give an arm `-math.inf` to rule it out.
+        rng: The policy's generator.
     """
     scores = list(values)
     first, ties, _ = podium(scores)
@@ -20,7 +24,11 @@ def argmax(values: Iterable[float], rng: Random) -> int:
 
 
 def podium(scores: Sequence[float]) -> tuple[int, int, float]:
-    """The first position of the top score, how many have that score, and the best of the rest."""
+    """The first position of the top score, how many have that score, and the best of the rest.
+
+    Args:
+        scores: A score for each arm.
+    """
     first, ties, top, second = 0, 0, -math.inf, -math.inf
     for position, score in enumerate(scores):
         if score > top:
@@ -35,7 +43,14 @@ def podium(scores: Sequence[float]) -> tuple[int, int, float]:
 
 
 def break_tie(scores: Sequence[float], first: int, ties: int, rng: Random) -> int:
-    """One of the `ties` positions that have the score at `first`, all equally likely."""
+    """One of the `ties` positions that have the score at `first`, all equally likely.
+
+    Args:
+        scores: A score for each arm.
+        first: The first position of the top score.
+        ties: How many have that score.
+        rng: Drawn from only if there are several.
+    """
     position, top = first, scores[first]
     skip = rng.randrange(ties) if ties > 1 else 0
     while skip:
@@ -45,7 +60,11 @@ def break_tie(scores: Sequence[float], first: int, ties: int, rng: Random) -> in
 
 
 def argmax_probabilities(values: Sequence[float]) -> list[float]:
-    """The chance that `argmax` returns each position."""
+    """The chance that `argmax` returns each position.
+
+    Args:
+        values: A score for each arm.
+    """
     top = max(values)
     share = 1.0 / sum(value == top for value in values)
     return [share if value == top else 0.0 for value in values]
@@ -68,7 +87,12 @@ def among_available(probabilities: Sequence[float], step: Step) -> list[float]:
 
 
 def draw(probabilities: Sequence[float], rng: Random) -> int:
-    """An arm drawn with these probabilities, from one call of `rng.random`."""
+    """An arm drawn with these probabilities, from one call of `rng.random`.
+
+    Args:
+        probabilities: A chance for each arm. They must sum to 1.
+        rng: The policy's generator.
+    """
     point = rng.random()
     arm, reached = 0, 0.0
     for position, chance in enumerate(probabilities):

@@ -12,12 +12,19 @@ from manyarms.core.step import Feedback
 from manyarms.core.validation import MAX_ROUNDS, number, parameter, state, whole
 
 END = -1  # of a chain of rows
+MAX_DELAY = 20_000_000  # batches, for a reward that arrives within the run
 
 # A number of rounds, or anything that draws one.
 Delay = int | Callable[[Random], int]
 
 
 def check_delay(name: str, delay: Any) -> Delay:
+    """A delay as `Runner` takes it: a whole number of rounds, or a function of `rng`.
+
+    Args:
+        name: What to call it in an error.
+        delay: What the user gave.
+    """
     return delay if callable(delay) else whole()(name, delay)
 
 
@@ -35,7 +42,11 @@ def _as_function(delay: Delay) -> Callable[[Random], int]:
 
 @attrs.define
 class GeometricDelay:
-    """A memoryless delay of 0 or more rounds, `mean` on average."""
+    """A memoryless delay of 0 or more rounds.
+
+    Attributes:
+        mean: The average number of rounds.
+    """
 
     mean: float = parameter(number(0, MAX_ROUNDS))
 
@@ -45,7 +56,12 @@ class GeometricDelay:
 
 @attrs.define
 class UniformDelay:
-    """A delay from `low` to `high` rounds, both included."""
+    """A delay that is equally likely to be any whole number of rounds in a range.
+
+    Attributes:
+        low: The fewest rounds.
+        high: The most.
+    """
 
     low: int = parameter(whole())
     high: int = parameter(whole())
@@ -83,7 +99,10 @@ class Mailbox:
         if due >= self.rounds // self.batch:
             return  # it would never arrive
         if due - now >= len(self._firsts):
-            self.check_room(due - now)
+            if due - now > MAX_DELAY:
+                raise ValueError(
+                    f"a delay must be at most {MAX_DELAY:,} batches, not {due - now:,}"
+                )
             self._grow(now, 2 * (due - now))
         row, slot = self._keep(feedback), due % len(self._firsts)
         if self._firsts[slot] == END:

@@ -13,9 +13,16 @@ from manyarms.core.copying import KeepsAttributes
 
 @attrs.define(slots=False, eq=False, repr=False)
 class Environment(KeepsAttributes, ABC):
-    """Pays rewards. Only `n_arms` and `pull` are required; `rng` is the only randomness."""
+    """Pays rewards. Only `n_arms` and `pull` are required.
 
-    # A promise that no mean changes after `reset`, which spares a scan of the arms each round.
+    An `arm` is a number from 0 to `n_arms - 1`. Methods that may draw are given `rng`, a
+    `random.Random` that the run's seed decides. The others must only answer, and change nothing.
+
+    Attributes:
+        stationary: A promise that no mean changes after `reset`, which spares a scan of the arms
+            each round. A subclass that overrides a method must set it again to keep it.
+    """
+
     stationary: ClassVar[bool] = False
 
     @property

@@ -10,23 +10,38 @@ from manyarms.core.step import Step
 
 @attrs.frozen(kw_only=True)
 class Needs:
-    """What a policy needs in order to work. Outside that, it is refused by name."""
+    """What a policy needs in order to work. Outside that, it is refused by name.
+
+    Attributes:
+        min_arms: The fewest arms that it can play.
+        max_arms: The most, or None for any number.
+        horizon: It must know `step.rounds`.
+        max_rounds: The longest run that it can play, or None for any.
+        context: It reads `step.context`.
+        arm_features: It reads `step.arm_features`.
+        observation: It reads `feedback.observation`.
+        all_arms: It needs every arm in every round, so it cannot play absent arms or slates.
+        probability: It reads `feedback.probability`.
+        rewards: The lowest and highest reward that it takes.
+        binary: It takes only rewards of exactly 0 or 1.
+        instead: The policy that an error suggests for other rewards.
+    """
 
     min_arms: int = 1
     max_arms: int | None = None
-    horizon: bool = False  # `step.rounds` must be known
+    horizon: bool = False
     max_rounds: int | None = None
     context: bool = False
     arm_features: bool = False
     observation: bool = False
-    all_arms: bool = False  # every arm in every round, so no slates either
-    probability: bool = False  # `feedback.probability` must be filled in
+    all_arms: bool = False
+    probability: bool = False
     rewards: tuple[float, float] = (-math.inf, math.inf)
-    binary: bool = False  # rewards of exactly 0 or 1
-    instead: str = "GaussianThompson"  # the policy to suggest for other rewards
+    binary: bool = False
+    instead: str = "GaussianThompson"
 
     def check_setting(self, name: str, step: Step) -> None:
-        """Refuse a problem that the policy called `name` cannot play."""
+        """Refuse the problem that `step` shows, if the policy called `name` cannot play it."""
         if step.n_arms < self.min_arms:
             raise ValueError(f"{name} needs at least {self.min_arms} arms, not {step.n_arms}")
         if self.max_arms is not None and step.n_arms > self.max_arms:
@@ -68,5 +83,6 @@ class Needs:
         return value
 
     def refusal(self, name: str, rewards: str) -> ValueError:
+        """The error for `rewards`, as text, that the policy called `name` does not take."""
         allowed = "of 0 or 1" if self.binary else "from {:g} to {:g}".format(*self.rewards)
         return ValueError(f"{name} takes rewards {allowed}, not {rewards}; try {self.instead}")

@@ -10,10 +10,14 @@ def provides(plugin: Policy | Environment, method: str) -> bool:
     """Whether the plug-in has its own version of an optional method.
 
     A wrapper whose answer depends on what it wraps sets the method to None on the instance.
+
+    Args:
+        plugin: A policy or an environment.
+        method: The method's name.
     """
     base = Policy if isinstance(plugin, Policy) else Environment
     found = getattr(plugin, method)
-    return found is not None and getattr(found, "__func__", found) is not getattr(base, method)
+    return callable(found) and getattr(found, "__func__", found) is not getattr(base, method)
 
 
 def promises(plugin: Policy | Environment, flag: str) -> bool:

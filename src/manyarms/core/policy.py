@@ -14,17 +14,27 @@ from manyarms.core.step import Feedback, Step
 
 @attrs.define(slots=False, eq=False, repr=False, auto_attribs=False)
 class Policy(KeepsAttributes, ABC):
-    """Chooses arms. Only `select` is required, and `rng` is its only source of randomness."""
+    """Chooses arms. Only `select` is required.
 
-    # `select` may set this, and a recorded run then shows it for each round.
+    Every method is given `step`, which is what the learner knows, to read only. Those that may draw
+    are given `rng`, a `random.Random` that the run's seed decides.
+
+    Attributes:
+        explored: `select` may set this, and a recorded run then shows it for each choice.
+        needs: Its limits. Outside them it is refused by name.
+        counts_only: A promise that `select` and `probabilities` depend on the step alone, so that
+            `plan` may simulate a day at once. A subclass that overrides a method must set it again
+            to keep it.
+        starts_from_counts: False if it needs more than past counts to pick up where they left off.
+        draws_from_probabilities: True if `select` draws from `probabilities` among the available
+            arms, as `RandomizedPolicy` does. `probabilities` may then ignore which arms those are.
+    """
+
     explored: bool | None = None
 
     needs: ClassVar[Needs] = Needs()
-    # A promise that `select` and `probabilities` depend on the step's counts alone.
     counts_only: ClassVar[bool] = False
-    # False for a policy that needs more than past counts to pick up where they left off.
     starts_from_counts: ClassVar[bool] = True
-    # True if `select` draws from `among_available(probabilities)`, so those may ignore absent arms.
     draws_from_probabilities: ClassVar[bool] = False
 
     def adapt_to_run(self, *, exact_rule: bool, shortcuts: bool) -> None:
@@ -44,13 +54,16 @@ class Policy(KeepsAttributes, ABC):
 
     @abstractmethod
     def select(self, step: Step, rng: Random) -> int:
-        """The arm to pull, from 0 to `step.n_arms - 1`."""
+        """The arm to pull: one from 0 to `step.n_arms - 1` for which `step.available[arm]`."""
 
     def update(self, step: Step, feedback: Feedback) -> None:
-        """Learn from one feedback, which the step already counts."""
+        """Learn from one `feedback`, which the step already counts."""
 
     def probabilities(self, step: Step) -> Sequence[float]:
-        """The chance that `select` returns each arm. Draws nothing and changes no later choice."""
+        """The chance that `select` returns each arm, so 0 for an absent one.
+
+        It draws nothing, and changes no later choice.
+        """
         raise NotImplementedError(f"{type(self).__name__} does not give probabilities")
 
     def finished(self, step: Step) -> bool:

@@ -57,13 +57,19 @@ class Result:
 class Runner:
     """Plays a policy against an environment, leaving both objects as they were.
 
-    A reward reaches the policy `delay` rounds late, and then only when a batch of `batch` rounds
-    ends.
-
     >>> from manyarms.environments import Bernoulli
     >>> from manyarms.policies import EpsilonGreedy
     >>> Runner(Bernoulli([0.3, 0.5, 0.4]), EpsilonGreedy(0.2)).run(10, seed=1).pulls
     [6, 3, 1]
+
+    Attributes:
+        environment: What pays the rewards.
+        policy: What chooses the arms.
+        batch: Feedback is delivered only when a batch of this many rounds ends.
+        delay: How many rounds late a reward is ready: a number, or a function of `rng` such as
+            `GeometricDelay(mean)`.
+        slate: How many different arms a round picks. The policy chooses them one by one, each among
+            the available arms not yet picked.
     """
 
     environment: Environment = parameter(instance_of(Environment))
@@ -84,11 +90,18 @@ class Runner:
         probabilities: bool = False,
         progress: Callable[[int], None] | None = None,
     ) -> Result:
-        """Play one run on `Random(seed)`, or on the caller's own `rng`.
+        """Play one run.
 
-        `replication` replays that replication of `compare(..., seed=seed)` instead. `record` keeps
-        every round in `Result.trace`, and `probabilities` adds the chance of each choice to it.
-        `progress` is called with the number of rounds played since its last call.
+        Args:
+            rounds: The horizon, up to 10¹². The policy or the environment may end the run sooner.
+            seed: The run draws from `random.Random(seed)`.
+            engine: "auto", "python" or "compiled". It changes the speed, and never the result.
+            rng: Your own generator, in place of `seed`.
+            replication: Play this replication of `compare(..., seed=seed)`, on its separate
+                streams.
+            record: Keep every pull in `Result.trace`: up to 5 million, and fewer with features.
+            probabilities: Record the chance of each choice as well.
+            progress: Called now and then with the number of rounds played since its last call.
         """
         streams = _streams(seed, rng, replication)
 
@@ -116,7 +129,14 @@ class Runner:
     def set_up(
         self, rounds: int, shared: bool = False, record: bool = False, probabilities: bool = False
     ) -> Run:
-        """A run that has not started, on copies of the environment and the policy."""
+        """A run that has not started, on copies of the environment and the policy.
+
+        Args:
+            rounds: The horizon.
+            shared: One generator will serve the whole run, as the exact rule has it.
+            record: Keep every pull.
+            probabilities: Keep the chance of each choice as well.
+        """
         copies: dict[int, Any] = {}
         environment, policy, delay = deepcopy((self.environment, self.policy, self.delay), copies)
         rounds = whole()("rounds", rounds)

@@ -47,6 +47,7 @@ def first_step(environment: Environment, rounds: int, slate: int) -> Step:
     n_arms = whole(1, MAX_ARMS)("n_arms", environment.n_arms)
     if slate > n_arms:
         raise ValueError(f"slate must be at most the {n_arms:,} arms of {name}, not {slate:,}")
+    whole(1, MAX_NUMBERS)("slate times n_arms", slate * n_arms)
     n_features = whole(0, MAX_NUMBERS)("n_features", environment.n_features)
     has_context = provides(environment, "context")
     has_arm_features = provides(environment, "arm_features")

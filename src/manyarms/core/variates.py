@@ -22,7 +22,11 @@ _HEIGHTS = tuple(math.exp(-edge * edge / 2) for edge in _EDGES)
 
 
 def normal(rng: Random) -> float:
-    """A standard normal, by the ziggurat method (Marsaglia and Tsang, 2000)."""
+    """A standard normal, by the ziggurat method (Marsaglia and Tsang, 2000).
+
+    Args:
+        rng: The generator to draw from.
+    """
     while True:
         # One uniform gives both the layer (its leading bits) and the position (the rest).
         scaled = rng.random() * _LAYERS
@@ -40,7 +44,12 @@ def normal(rng: Random) -> float:
 
 
 def gamma(shape: float, rng: Random) -> float:
-    """A gamma variate of scale 1 (Marsaglia and Tsang, 2000)."""
+    """A gamma variate of scale 1 (Marsaglia and Tsang, 2000).
+
+    Args:
+        shape: Its shape, above 0.
+        rng: The generator to draw from.
+    """
     boost = 1.0
     if shape < 1.0:
         boost = math.pow(1.0 - rng.random(), 1.0 / shape)
@@ -61,7 +70,13 @@ def gamma(shape: float, rng: Random) -> float:
 
 
 def beta(wins: float, losses: float, rng: Random) -> float:
-    """A Beta(wins, losses) variate."""
+    """A Beta(wins, losses) variate.
+
+    Args:
+        wins: The first parameter, above 0.
+        losses: The second.
+        rng: The generator to draw from.
+    """
     x = gamma(wins, rng)
     total = x + gamma(losses, rng)
     # With tiny parameters both gammas can underflow, and the variate is then all but 0 or 1.

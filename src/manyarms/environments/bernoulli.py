@@ -13,6 +13,9 @@ class Bernoulli(Environment):
 
     >>> Bernoulli([0.0, 1.0]).pull(1, Random(0))
     1.0
+
+    Attributes:
+        rates: Each arm's chance of paying 1.
     """
 
     stationary = True

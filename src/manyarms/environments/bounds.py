@@ -18,6 +18,9 @@ def lai_robbins(environment: Environment) -> float | None:
     1.238
 
     Lai and Robbins (1985), Asymptotically efficient adaptive allocation rules.
+
+    Args:
+        environment: The problem, played one arm a round.
     """
     # A subclass may draw or move its means, and then has no one constant.
     if type(environment) is Bernoulli:

@@ -1,13 +1,16 @@
-"""Worlds whose means move. Regret is measured against the best arm of each round."""
+"""Environments whose means move. Regret is measured against the best arm of each round."""
 
 import math
 from collections.abc import Iterable
+from itertools import islice
 from random import Random
 from typing import Any
 
 import attrs
 
 from manyarms.core import (
+    MAX_ARMS,
+    MAX_NUMBERS,
     Environment,
     optional,
     parameter,
@@ -50,7 +53,8 @@ class _Changing(Environment):
 
 def _rounds(name: str, values: Any) -> list[int]:
     listed = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
-    rounds = [whole(1)(name, value) for value in listed]
+    rounds = [whole(1)(name, value) for value in islice(listed, MAX_ARMS)]
+    whole(0, MAX_ARMS - 1)(f"the number of {name}", len(rounds))
     if rounds != sorted(set(rounds)):
         raise ValueError(f"{name} must rise, not {rounds}")
     return rounds
@@ -60,12 +64,15 @@ def _rounds(name: str, values: Any) -> list[int]:
 class Abrupt(_Changing):
     """The means jump to the next row of `means` at each round listed in `changes`.
 
-    Rewards are 1 or 0, or normal when `std` is given.
-
     >>> arms = Abrupt([[0.9, 0.1], [0.1, 0.9]], changes=[500])
     >>> arms.advance(500, Random(0))
     >>> arms.mean(0)
     0.1
+
+    Attributes:
+        means: One row of the arms' means to start with, and one more for each change.
+        changes: The rounds at which the next row takes over, rising.
+        std: If given, rewards are normal with this standard deviation, in place of 1 or 0.
     """
 
     means: list[list[float]] = parameter(per_arm(per_arm(amount)))
@@ -104,6 +111,11 @@ class Drifting(_Changing):
     True
 
     Sutton and Barto (2018), Reinforcement Learning, exercise 2.5.
+
+    Attributes:
+        means: Each arm's mean in the first round.
+        drift: The standard deviation of one round's step.
+        std: If given, rewards are normal with this standard deviation, in place of 1 or 0.
     """
 
     means: list[float] = parameter(per_arm(amount))
@@ -138,13 +150,16 @@ def _cycles(name: str, factors: Any) -> list[list[float]]:
 class Seasonal(_Changing):
     """A weekly cycle: each day, the means are `means` times that day's entry of `factors`.
 
-    `factors` is one list for all arms, or one list per arm; a cycle may have any number of days.
-    Rewards are 1 or 0, or normal when `std` is given.
-
     >>> arms = Seasonal([0.5, 0.25], rounds_per_day=100)
     >>> arms.advance(500, Random(0))  # the weekend begins
     >>> arms.mean(0), arms.mean(1)
     (0.35, 0.175)
+
+    Attributes:
+        means: Each arm's mean on a day whose factor is 1.
+        rounds_per_day: How long a day lasts.
+        factors: A factor for each day of the cycle: one list for all arms, or one for each.
+        std: If given, rewards are normal with this standard deviation, in place of 1 or 0.
     """
 
     means: list[float] = parameter(per_arm(amount))
@@ -159,8 +174,10 @@ class Seasonal(_Changing):
         days = {len(cycle) for cycle in self.factors}
         if len(days) > 1:
             raise ValueError(f"factors must cover the same days for every arm, not {sorted(days)}")
+        whole(1, MAX_NUMBERS)("arms times days", len(self.means) * len(self.factors[0]))
         for day in range(days.pop()):
-            self._check_means(f"on day {day}, means", self._means_on(day))
+            if self.std is None and not 0.0 <= min(on := self._means_on(day)) <= max(on) <= 1.0:
+                self._check_means(f"on day {day}, means", on)
         self._current = self._means_on(0)
 
     def advance(self, t: int, rng: Random) -> None:

@@ -36,6 +36,11 @@ class Classification(Environment):
 
     >>> Classification([[0.1, 1], [0.9, 1], [0.2, 1]], labels=["cat", "dog", "cat"]).n_arms
     2
+
+    Attributes:
+        features: One row of numbers for each example: nested lists, an array or a data frame.
+        labels: Each row's class.
+        replace: Draw rows with replacement, so that a run can have any length.
     """
 
     features: "NDArray[Any]" = parameter(matrix)

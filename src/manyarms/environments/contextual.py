@@ -56,6 +56,11 @@ class Linear(_Scored):
     >>> arms.advance(0, rng)
     >>> arms.pull(1, rng) == sum(w * x for w, x in zip(arms.weights[1], arms.context()))
     True
+
+    Attributes:
+        n_arms: How many arms there are.
+        n_features: The length of each round's context.
+        noise: The standard deviation of a reward around its mean.
     """
 
     noise: float = parameter(size, 0.1)
@@ -82,6 +87,11 @@ class Logistic(_Scored):
     >>> arms.advance(0, rng)
     >>> 0 < arms.mean(0) < 1
     True
+
+    Attributes:
+        n_arms: How many arms there are.
+        n_features: The length of each round's context.
+        intercept: The log-odds of a reward when all features are 0.
     """
 
     intercept: float = parameter(amount, 0.0)

@@ -15,6 +15,10 @@ class Gaussian(Environment):
 
     >>> Gaussian([-1.0, 2.5], std=0).pull(1, Random(0))
     2.5
+
+    Attributes:
+        means: Each arm's mean reward.
+        std: The standard deviation of a reward: one for all arms, or one for each.
     """
 
     stationary = True

@@ -16,6 +16,9 @@ class Poisson(Environment):
 
     >>> Poisson([0.5, 4.0]).pull(1, Random(0))
     6.0
+
+    Attributes:
+        means: Each arm's mean count.
     """
 
     stationary = True

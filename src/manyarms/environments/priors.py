@@ -18,6 +18,11 @@ class RandomBernoulli(Bernoulli):
     >>> arms.reset(Random(0))
     >>> max(arms.rates) < 0.1
     True
+
+    Attributes:
+        n_arms: How many arms there are.
+        alpha: The first parameter of the rates' Beta distribution.
+        beta: The second. The average rate is `alpha / (alpha + beta)`.
     """
 
     stationary = True
@@ -33,9 +38,7 @@ class RandomBernoulli(Bernoulli):
 
 @attrs.define
 class RandomGaussian(Gaussian):
-    """Gaussian arms whose means are drawn afresh for every run; by default, the ten-armed testbed.
-
-    The means are normal, around `prior_mean` with standard deviation `prior_std`.
+    """Gaussian arms whose means are new normal draws in every run; by default, a ten-armed testbed.
 
     >>> arms = RandomGaussian()
     >>> arms.reset(Random(0))
@@ -43,6 +46,12 @@ class RandomGaussian(Gaussian):
     10
 
     Sutton and Barto (2018), Reinforcement Learning, section 2.3.
+
+    Attributes:
+        n_arms: How many arms there are.
+        prior_mean: The average of the arms' means.
+        prior_std: Their standard deviation.
+        std: The standard deviation of a reward: one for all arms, or one for each.
     """
 
     stationary = True

@@ -13,10 +13,13 @@ from manyarms.environments.parameters import size
 class Revenue(Environment):
     """Mostly zero, with a long tail: a visitor buys with chance `rates[a]`, for a log-normal sum.
 
-    The average purchase is `spends[a]`, and `sigma` is the standard deviation of its logarithm.
-
     >>> Revenue(rates=[0.05, 0.04], spends=[20, 30]).mean(1)
     1.2
+
+    Attributes:
+        rates: Each arm's chance of a purchase.
+        spends: Each arm's average purchase.
+        sigma: The standard deviation of a purchase's logarithm.
     """
 
     stationary = True

@@ -40,6 +40,10 @@ class RewardTable(_Table):
 
     >>> RewardTable([[1, 0], [0, 1], [0, 1]]).best_total(rounds=3)
     2.0
+
+    Attributes:
+        rewards: One row for each round and one column for each arm: nested lists, an array or a
+            data frame.
     """
 
     def reset(self, rng: Random) -> None:
@@ -55,7 +59,11 @@ class RewardTable(_Table):
         return float(self.rewards[self._row][arm])
 
     def best_total(self, rounds: int) -> float:
-        """What the best single arm earns in the first `rounds` rounds."""
+        """What the best single arm earns in the first `rounds` rounds.
+
+        Args:
+            rounds: How many rows to count.
+        """
         return float(self.rewards[: whole()("rounds", rounds)].sum(axis=0).max())
 
 
@@ -65,6 +73,10 @@ class ResampledTable(_Table):
 
     >>> ResampledTable([[1, 0], [0, 1], [0, 1], [0, 1]]).mean(1)
     0.75
+
+    Attributes:
+        rewards: One row for each visitor and one column for each arm: nested lists, an array or a
+            data frame.
     """
 
     stationary = True
