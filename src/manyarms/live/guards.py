@@ -5,7 +5,7 @@ from typing import Self
 
 import attrs
 
-from manyarms.core import Policy, Step
+from manyarms.core import Policy, Step, total
 from manyarms.core.validation import probability, whole
 
 BURN_IN = 100
@@ -13,7 +13,7 @@ BURN_IN = 100
 
 @attrs.frozen
 class Guards:
-    """The split is even until every variant has `burn_in` visitors; then each keeps `floor`."""
+    """A variant has an even share until it has had `burn_in` visitors; then it keeps `floor`."""
 
     floor: float = 0.0
     burn_in: int = 0
@@ -36,9 +36,23 @@ class Guards:
         >>> guards.split(greedy, Step.from_counts(pulls=[100, 100], totals=[50, 0]))
         [0.75, 0.25]
         """
-        if min(step.pulls) < self.burn_in:
-            return [1.0 / step.n_arms] * step.n_arms
-        return self.floored(policy.probabilities(step))
+        return self.shares(policy.probabilities(step), step.pulls)
+
+    def shares(self, chances: Sequence[float], visitors: Sequence[float]) -> list[float]:
+        """The split, from a policy's `chances` and the `visitors` that each variant has had.
+
+        >>> Guards(floor=0.125, burn_in=100).shares([0.5, 0.0, 0.0, 0.5], [900, 900, 900, 60])
+        [0.5, 0.125, 0.125, 0.25]
+        """
+        n_arms = len(chances)
+        tried = [arm for arm in range(n_arms) if visitors[arm] >= self.burn_in]
+        free = len(tried) * max(1.0 / n_arms - self.floor, 0.0)
+        wanted = total([chances[arm] for arm in tried])
+        shares = [1.0 / n_arms] * n_arms
+        if wanted > 0.0:
+            for arm in tried:
+                shares[arm] = self.floor + free * chances[arm] / wanted
+        return shares
 
     def floored(self, chances: Sequence[float]) -> list[float]:
         free = max(1.0 - self.floor * len(chances), 0.0)

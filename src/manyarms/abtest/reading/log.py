@@ -7,12 +7,10 @@ from typing import Any
 import attrs
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special
 
-from manyarms.abtest.analysis.evidence import clearly_uneven
 from manyarms.abtest.reading import rows
 from manyarms.abtest.reading.layout import Columns, find_layout, known_names, position
-from manyarms.stats import Floats
+from manyarms.stats import Floats, clearly_differ
 from manyarms.tables import Source, cells, opened
 
 MAX_ROWS = 20_000_000
@@ -120,14 +118,13 @@ def _from_traffic(source: Source, arms: Arms, constant_split: bool) -> Floats:
     parts = np.array_split(arms, int(np.clip(totals.min() // 5, 1, _STRETCHES)))
     seen = np.array([np.bincount(part, minlength=len(totals)) for part in parts])
     expected = np.outer(seen.sum(axis=1), totals / len(arms))
-    distance = (np.square(seen - expected) / expected).sum()
     remedy = "Log the probability of each choice, and name that column with --probability"
-    if len(parts) > 1 and special.chdtrc((len(parts) - 1) * (len(totals) - 1), distance) < 0.001:
+    if clearly_differ(seen, expected, (len(parts) - 1) * (len(totals) - 1)):
         raise source.error(
             "the split of traffic changes along the log (or its rows are sorted by variant), and "
             f"no column says how. {remedy}"
         )
-    if not clearly_uneven(totals):
+    if not clearly_differ(totals, np.full(len(totals), totals.mean()), len(totals) - 1):
         source.notes.append("No probabilities are logged. Traffic looks even, and is taken to be.")
         return np.full(len(arms), 1 / len(totals))
     if not constant_split:
