@@ -1,12 +1,12 @@
 """Choosing and recording, judged against `Runner` and against hand counts."""
 
 import csv
+import json
 import math
 import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
-from random import Random
 
 import attrs
 import numpy as np
@@ -86,7 +86,7 @@ def test_late_feedback_carries_the_moment_of_choice(heard):
         decisions.append(learner.choose(context))
     for decision in reversed(decisions):
         learner.record(decision.id, -2)
-    assert [attrs.astuple(feedback) for feedback, _, _ in heard] == [
+    assert [attrs.astuple(feedback)[:5] for feedback, _, _ in heard] == [
         (2, -2.0, 2, (20.0,), 1 / 3),
         (1, -2.0, 1, (10.0,), 1 / 2),
         (0, -2.0, 0, (0.0,), 1.0),
@@ -112,7 +112,8 @@ def test_an_invalid_reward_changes_nothing(tmp_path, reward, error, words):
     with pytest.raises(error, match=words):
         learner.record(decision.id, reward)
     learner.save(tmp_path / "after.json")
-    assert (tmp_path / "before.json").read_text() == (tmp_path / "after.json").read_text()
+    before, after = (json.loads((tmp_path / n).read_text()) for n in ("before.json", "after.json"))
+    assert before | {"mark": None} == after | {"mark": None}
     learner.record(decision.id, np.True_)
     assert [row["reward"] for row in rows(tmp_path / "log.csv")] == ["1.0"]
 
@@ -256,7 +257,7 @@ class Amnesiac(Policy):
 
 class Hoarder(Amnesiac):
     def reset(self, step):
-        self.private = Random(0)
+        self.private = iter([1])
 
 
 @pytest.mark.parametrize(
@@ -265,7 +266,7 @@ class Hoarder(Amnesiac):
         (Hasty(), {}, "Hasty needs to know the number of rounds"),
         (Amnesiac(), {"past": {"a": (5, 1)}}, "Amnesiac needs more than past counts"),
         (Amnesiac(), {"log": "unused.csv"}, "Amnesiac does not give the probabilities"),
-        (Hoarder(), {}, "Hoarder cannot be saved: it holds a Random"),
+        (Hoarder(), {}, "Hoarder cannot be saved: it holds a list_iterator"),
         (Thompson, {}, r"write Thompson\(...\)"),
         (Thompson(), {"past": {"d": (5, 1)}}, "'d', which is not one of the arms"),
         (Thompson(), {"past": {"a": (5, 6)}}, "past reward of 'a' must be .* at most 5, not 6"),

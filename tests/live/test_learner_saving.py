@@ -4,6 +4,7 @@ import inspect
 import json
 import math
 import sys
+from argparse import Namespace
 from collections import deque
 from pathlib import Path
 from random import Random
@@ -132,7 +133,7 @@ def test_another_policy_is_refused(saved, other):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"version": 2}, "format version 2; this release reads 1"),
+        ({"version": 3}, "format version 3; this release reads 1 and 2"),
         ({"format": "other"}, "not a saved learner"),
         ({"pulls": [1]}, "damaged"),
         ({"pulls": ["many", 1]}, "damaged.*pulls"),
@@ -141,7 +142,9 @@ def test_another_policy_is_refused(saved, other):
     ],
 )
 def test_a_damaged_file_is_refused(saved, change, words):
-    saved.write_text(json.dumps(json.loads(saved.read_text()) | change))
+    content = json.loads(saved.read_text())
+    (content if change.keys() <= content.keys() else content["progress"]).update(change)
+    saved.write_text(json.dumps(content))
     with pytest.raises(ValueError, match=words):
         Learner.load(saved, EpsilonGreedy(0.1))
 
@@ -170,7 +173,7 @@ def test_a_file_can_name_nothing_new(tmp_path, fields):
     assert "this" not in sys.modules
 
 
-@pytest.mark.parametrize("acquired", [Note, set])
+@pytest.mark.parametrize("acquired", [Namespace, bytearray])
 def test_a_save_that_could_not_be_loaded_keeps_the_old_file(tmp_path, acquired):
     class Collector(Policy):
         def select(self, step, rng):
@@ -194,16 +197,17 @@ def test_after_a_crash_no_reward_is_counted_twice_or_for_another_visitor(tmp_pat
     early = learner.choose()
     learner.save(state)
     learner.record(early.id, 1)
-    lost = learner.choose()
+    late = learner.choose()
 
     with pytest.raises(ValueError, match="kept a log"):
         Learner.load(state, UCB1())
     restarted = Learner.load(state, UCB1(), log=log)
-    assert (restarted.pending, restarted.counts()) == (0, {"a": (1, 1.0)})
-    restarted.choose()
+    assert (restarted.pending, restarted.counts()) == (1, {"a": (1, 1.0)})
+    assert restarted.choose().id != late.id
+    restarted.record(late.id, 1)
     with pytest.raises(ValueError, match="not the id of an open decision"):
-        restarted.record(lost.id, 1)
-    assert len(log.read_text().splitlines()) == 2
+        restarted.record(early.id, 1)
+    assert len(log.read_text().splitlines()) == 3
 
 
 def test_a_log_cannot_start_with_decisions_that_lack_a_probability(saved, tmp_path):

@@ -1,6 +1,13 @@
 """A policy that serves real traffic, and its storage."""
 
-from manyarms.live.guards import BURN_IN, Guards
-from manyarms.live.learner import Learner
+from typing import TYPE_CHECKING
 
-__all__ = ["BURN_IN", "Guards", "Learner"]
+from manyarms.core import lazy_exports
+
+if TYPE_CHECKING:
+    from manyarms.live.decisions import Decision as Decision
+    from manyarms.live.guards import BURN_IN as BURN_IN
+    from manyarms.live.guards import Guards as Guards
+    from manyarms.live.learner import Learner as Learner
+else:
+    __getattr__, __dir__, __all__ = lazy_exports(__name__)

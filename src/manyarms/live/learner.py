@@ -1,48 +1,38 @@
 """A policy that serves real traffic."""
 
-import math
-import operator
 import os
-import secrets
 import time
-from collections import Counter
-from collections.abc import Iterable, Mapping
-from copy import deepcopy
+from collections.abc import Iterable
 from pathlib import Path
 from random import Random
-from threading import Lock
-from typing import Any, Self
+from typing import Self
+from uuid import UUID
 
-import attrs
-
-from manyarms.core import Feedback, Policy, Seed, Step, instance_of
-from manyarms.core.answers import invalid_arm
-from manyarms.core.plugins import provides
-from manyarms.core.streams import check_seed
-from manyarms.core.validation import number, optional, per_arm, whole
-from manyarms.live.decision_log import DecisionLog
-from manyarms.live.policy_state import PolicyState, describe, identity
-from manyarms.live.saving import OpenDecision, Saved
+from manyarms.core import (
+    Policy,
+    RewardCheck,
+    Seed,
+    check_seed,
+    checked_features,
+    instance_of,
+    number,
+    provides,
+)
+from manyarms.live.chooser import Chooser
+from manyarms.live.decisions import Book, Decision, OpenDecision, not_open
+from manyarms.live.memory.book import MemoryBook
+from manyarms.live.memory.logged_book import LoggedBook
+from manyarms.live.memory.saving import Saved
+from manyarms.live.terms import Past, Terms, checked_key, checked_name
 
 File = str | os.PathLike[str]
-_PLAIN = (float, int, bool)  # rewards of other types take the slow, full check
-
-
-@attrs.define
-class Decision:
-    """The arm to show. Keep `id`, to record the reward with."""
-
-    id: str
-    arm: str
-    probability: float | None  # computed only for a log, or for a policy that needs it
+_BATCH = 100  # decisions that are closed in one turn, so that a backlog stalls no visitor
 
 
 class Learner:
     """Chooses among named arms now, and learns from rewards that arrive later, in any order.
 
-    `past` maps an arm to its earlier `(pulls, total reward)`. `n_features` is the length of the
-    context, and `rounds` the horizon, past pulls included, for a policy that needs one. `log` is a
-    CSV file that gains a row with each reward. Any thread may call any method.
+    Any thread may call any method. With a `store`, so may any process on any machine.
 
     >>> from manyarms.policies import Thompson
     >>> learner = Learner(Thompson(), ["old", "new"], past={"old": (900, 9), "new": (900, 90)})
@@ -50,6 +40,27 @@ class Learner:
     >>> learner.record(decision.id, 1)
     >>> learner.counts()
     {'old': (900, 9.0), 'new': (901, 91.0)}
+
+    Args:
+        policy: Any policy, built in or your own. The learner works on a copy.
+        arms: A different name for each arm.
+        store: The URL of a database that keeps the experiment, such as "sqlite:///test.db" or
+            "postgresql://user:password@host/database". Without one, it lives in this process.
+        experiment: The experiment's name in the store.
+        window: The seconds that a visitor has to convert. When they are up, the decision closes
+            with its recorded reward or with 0, and only then does the policy learn from it.
+        floor: The least share of traffic that each available arm gets.
+        burn_in: Traffic is split evenly until each available arm has this many closed decisions.
+        past: `{arm: (pulls, total reward)}` to start a new experiment from.
+        n_features: The length of the context that `choose` will be given.
+        rounds: The horizon, past pulls included, for a policy that needs one.
+        seed: For tests: fixes the choices of a new experiment.
+        log: For a learner without a store, a CSV file that gains a row as each decision closes.
+
+    Raises:
+        ValueError: The policy cannot work on these terms, or the store began on other terms.
+        ConnectionError: The store cannot be reached. Any method may raise this, and the next call
+            tries again.
     """
 
     def __init__(
@@ -57,221 +68,230 @@ class Learner:
         policy: Policy,
         arms: Iterable[str],
         *,
-        past: Mapping[str, tuple[int, float]] | None = None,
+        store: str | None = None,
+        experiment: str = "default",
+        window: float | None = None,
+        floor: float = 0.0,
+        burn_in: int = 0,
+        past: Past | None = None,
         n_features: int = 0,
         rounds: int | None = None,
         seed: Seed = None,
         log: File | None = None,
     ) -> None:
-        name, needs = type(instance_of(Policy)("policy", policy)).__name__, policy.needs
-        self.arms = _names(arms)
-        pulls, totals = _counts(policy, self.arms, {} if past is None else past)
-        rounds = optional(whole(sum(pulls)))("rounds", rounds)
-        self._step = Step.from_counts(pulls, totals, rounds, whole()("n_features", n_features))
-        needs.check_setting(name, self._step)
-        self._weighs = needs.probability or log is not None
-        if self._weighs and not provides(policy, "probabilities"):
+        self._rewards = RewardCheck.of(instance_of(Policy)("policy", policy))
+        design = {"window": window, "floor": floor, "burn_in": burn_in}
+        terms = Terms.checked(policy, arms, n_features=n_features, rounds=rounds, **design)
+        self._window, self._n_features, self._pid = terms.window, terms.n_features, os.getpid()
+        if window is not None:
+            self._rewards.checked(0)  # which is what a visitor who does not convert is worth
+        if store is not None and log is not None:
+            raise ValueError("a store is its own log: pass `store` or `log`, not both")
+        gives, needed = provides(policy, "probabilities"), policy.needs.probability or log
+        if needed and not gives:
+            name = type(policy).__name__
             raise ValueError(f"{name} does not give the probabilities that a log needs")
+        weighs = bool(needed) or (gives and store is not None)
+        rng = Random(check_seed(seed))
+        self._chooser = chooser = Chooser(policy, terms, {} if past is None else past, rng, weighs)
 
-        self._identity = identity(policy)
-        self._policy = deepcopy(policy)
-        self._policy.prepare(self._step)
-        self._policy.reset(self._step)
-        self._state = PolicyState(self._policy, self._step)
-        self._rng = Random(check_seed(seed))
-        self._ends = rounds is not None or provides(policy, "finished")
-        self._updates = provides(policy, "update")
-        self._rewards = (*needs.finite_range(), needs.binary)
-        self._winner: int | None = None
-        self._open: dict[str, OpenDecision] = {}
-        # Part of each id, so that one from a process that died unsaved matches nothing here.
-        self._tag = secrets.token_hex(4)
-        self._lock, self._save_lock = Lock(), Lock()
-        self._log = None if log is None else DecisionLog(Path(log).absolute(), n_features)
+        self._book: Book
+        if store is not None:
+            from manyarms.live.store.book import StoreBook  # SQLAlchemy takes a while to load
 
-    def choose(self, context: Iterable[float] | None = None) -> Decision:
-        """Pick an arm. Once a policy has finished, this is always the arm that it recommends."""
-        step, policy = self._step, self._policy
-        features = self._features(context) if step.n_features or context is not None else None
-        with self._lock:
-            step.context = features
-            if self._ends and (winner := self._recommended()) is not None:
-                arm, chance = winner, 1.0 if self._weighs else None
-            else:
-                chances = policy.probabilities(step) if self._weighs else None
-                arm = policy.select(step, self._rng)
-                if type(arm) is not int or not 0 <= arm < step.n_arms:
-                    arm = self._arm(arm)
-                chance = None if chances is None else float(chances[arm])
-            key = f"{self._tag}-{step.t}"
-            self._open[key] = OpenDecision(arm, step.t, features, chance, time.time())
-            step.pending[arm] += 1
-            step.t += 1
-        return Decision(key, self.arms[arm], chance)
+            name = checked_key("experiment", experiment)
+            self._book = StoreBook(chooser, policy, store, name, seeded=seed is not None)
+        elif log is not None:
+            self._book = LoggedBook(chooser, Path(log).absolute())
+        else:
+            self._book = MemoryBook(chooser)
+
+    def choose(
+        self,
+        context: Iterable[float] | None = None,
+        *,
+        visitor: str | int | UUID | None = None,
+        available: Iterable[str] | None = None,
+    ) -> Decision:
+        """Pick an arm. Once a policy has finished, this is the arm that it recommends.
+
+        Args:
+            context: `n_features` numbers that describe the visit.
+            visitor: Who is asking. A returning visitor gets the same decision again, open or
+                closed; only while its arm is paused or unavailable do they get another.
+            available: The arms that may be shown this time. By default, all that are not paused.
+        """
+        book, chooser, features = self._book, self._chooser, None
+        if self._n_features or context is not None:
+            given = () if context is None else tuple(context)
+            features = checked_features("the context", given, self._n_features)
+        if visitor is not None:
+            visitor = checked_key("visitor", visitor)
+        if os.getpid() != self._pid:
+            self._leave_parent()
+        with book.turn:
+            offered = None
+            if available is not None or chooser.paused:
+                offered = chooser.offered(available)
+            if visitor is not None:
+                for earlier in book.given_to(visitor):
+                    if offered is None or offered[chooser.arms.index(earlier.arm)]:
+                        return earlier
+            now = time.time()
+            if self._window is not None:
+                self._close_batch(now - self._window, 0.0)
+            arm, chance = chooser.choose(features, offered)
+            id = book.add(OpenDecision(arm, chooser.step.t, features, chance, now), visitor)
+            return Decision(id, chooser.arms[arm], chance)
 
     def record(self, id: str, reward: float) -> None:
-        """Close a decision with its reward. A repeated or invalid reward changes nothing."""
-        with self._lock:
-            self._close(id, reward, self._log)
+        """Give a decision its reward. With a store, it is on disk when this returns.
+
+        Args:
+            id: The decision's id.
+            reward: A number that the policy takes, such as 1 for a conversion.
+
+        Raises:
+            ValueError: The id is unknown, or the reward is invalid, repeated or later than the
+                window. Nothing has changed, so it is safe to send a reward twice.
+        """
+        book, reward = self._book, self._rewards.checked(reward)
+        with book.turn:
+            decision = book.find(id)
+            if self._window is None:
+                book.close(id, decision, reward)
+            elif decision.reward is not None:
+                raise not_open(id, "it has its reward already")
+            elif decision.time <= time.time() - self._window:
+                raise not_open(id, f"its window of {self._window:g} seconds has closed")
+            else:
+                book.hold(id, decision, reward)
 
     def expire(self, seconds: float, reward: float = 0.0) -> int:
-        """Close with `reward` every decision at least `seconds` old, and return how many.
+        """Close every decision of some age, and return how many. A `window` does this by itself.
 
-        Call it regularly where only successes are reported: a visitor who never came back is a 0.
+        Args:
+            seconds: The least age. With 0, every open decision closes.
+            reward: The reward for those that have none.
         """
-        cutoff = time.time() - number(0)("seconds", seconds)
-        self._policy.needs.check_reward(type(self._policy).__name__, reward)
-        with self._lock:
-            overdue = [key for key, decision in self._open.items() if decision.time <= cutoff]
-        closed = 0
-        for key in overdue:
-            with self._lock:  # taken anew each time, so that a long backlog stalls no visitor
-                if key in self._open:
-                    self._close(key, reward, self._log)
-                    closed += 1
-        return closed
+        cutoff, reward = time.time() - number(0)("seconds", seconds), self._rewards.checked(reward)
+        self._close_overdue()
+        return self._close_all(cutoff, reward)
+
+    def add_arm(self, arm: str) -> None:
+        """Add an arm, and keep all that was learned. Every worker may call this for the same one.
+
+        Args:
+            arm: Its name.
+        """
+        with self._book.turn:
+            self._book.change_arm("add_arm", checked_name("an arm", arm))
+
+    def pause_arm(self, arm: str) -> None:
+        """Stop showing an arm. Its open decisions still take their rewards.
+
+        Args:
+            arm: Its name.
+        """
+        with self._book.turn:
+            self._book.change_arm("pause_arm", arm)
+
+    def resume_arm(self, arm: str) -> None:
+        """Show a paused arm again.
+
+        Args:
+            arm: Its name.
+        """
+        with self._book.turn:
+            self._book.change_arm("resume_arm", arm)
 
     def counts(self) -> dict[str, tuple[int, float]]:
         """Each arm's closed decisions and their total reward, in the form that `past` takes."""
-        step = self._step
-        with self._lock:
-            return {name: (step.pulls[a], step.totals[a]) for a, name in enumerate(self.arms)}
+        self._close_overdue()
+        with self._book.turn:
+            step, arms = self._chooser.step, self._chooser.arms
+            return {name: (step.pulls[arm], step.totals[arm]) for arm, name in enumerate(arms)}
 
     @property
     def pending(self) -> int:
-        """How many decisions await a reward."""
-        return len(self._open)
+        """How many decisions are open."""
+        self._close_overdue()
+        with self._book.turn:
+            return sum(self._chooser.step.pending)
+
+    @property
+    def arms(self) -> tuple[str, ...]:
+        """The names of all arms, paused or not."""
+        with self._book.turn:
+            return tuple(self._chooser.arms)
+
+    @property
+    def paused(self) -> tuple[str, ...]:
+        """The names of the arms that are paused."""
+        with self._book.turn:
+            return tuple(arm for arm in self._chooser.arms if arm in self._chooser.paused)
 
     def save(self, path: File) -> None:
-        """Write all that `load` needs as JSON. The file is replaced whole, or not at all."""
-        step = self._step
-        with self._save_lock:
-            with self._lock:
-                saved = Saved(
-                    policy=self._identity,
-                    arms=list(self.arms),
-                    pulls=list(step.pulls),
-                    totals=list(step.totals),
-                    last_arm=step.last_arm,
-                    n_features=step.n_features,
-                    rounds=step.rounds,
-                    winner=self._winner,
-                    open=dict(self._open),
-                    generator=self._rng.getstate(),
-                    state=self._state.dump(),
-                    logged=self._log is not None,
-                )
-            saved.write(Path(path))
+        """Write all that `load` needs as JSON. The file is replaced whole, or not at all.
+
+        Args:
+            path: The file. It keeps its permissions, and a link to it stays a link.
+        """
+        if not isinstance(self._book, MemoryBook):
+            raise ValueError("a learner with a store needs no `save`: open the store again")
+        self._book.save(Path(path))
 
     @classmethod
     def load(cls, path: File, policy: Policy, *, log: File | None = None) -> Self:
-        """Carry on from a saved file, given the same policy that the learner was built with.
+        """Carry on from a saved file, and with a `log` from all that has happened since.
 
-        A decision that `log` shows was closed after the save is closed again, but logged once.
+        Args:
+            path: The file that `save` wrote.
+            policy: The same policy that the learner was built with.
+            log: The learner's log, if it kept one.
         """
         saved = Saved.read(Path(path))
-        if saved.policy != (given := identity(instance_of(Policy)("policy", policy))):
-            raise ValueError(
-                f"{path} was saved with {describe(saved.policy)}, not {describe(given)}"
-            )
-        if saved.logged and log is None:
-            raise ValueError(f"the learner in {path} kept a log: pass it as `log`")
-        if log is not None and any(each.probability is None for each in saved.open.values()):
-            raise ValueError(f"{path} has open decisions without the probability that a log needs")
-        learner = cls(policy, saved.arms, n_features=saved.n_features, rounds=saved.rounds, log=log)
+        saved.check(Path(path), instance_of(Policy)("policy", policy), logged=log is not None)
+        terms = saved.terms
+        design = {"window": terms.window, "floor": terms.floor, "burn_in": terms.burn_in}
+        learner = cls(
+            policy,
+            terms.arms,
+            n_features=terms.n_features,
+            rounds=terms.rounds,
+            log=log,
+            **design,  # type: ignore[arg-type]
+        )
+        assert isinstance(learner._book, MemoryBook)
         try:
-            learner._resume(saved)
+            learner._book.resume(saved)
         except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
             raise ValueError(f"{path} is damaged, or its policy was edited: {error!r}") from error
-        if learner._log is not None and saved.open:
-            for key, reward in learner._log.rewards(saved.open).items():
-                learner._close(key, reward, log=None)
         return learner
 
-    def _resume(self, saved: Saved) -> None:
-        step = self._step
-        step.pulls[:], step.totals[:], step.last_arm = saved.pulls, saved.totals, saved.last_arm
-        step.received = sum(saved.pulls)
-        step.t = step.received + len(saved.open)
-        for decision in saved.open.values():
-            step.pending[decision.arm] += 1
-        self._open, self._winner = saved.open, saved.winner
-        self._rng.setstate(saved.generator)
-        self._state.restore(saved.state)
+    def _close_overdue(self) -> None:
+        if self._window is not None:
+            self._close_all(time.time() - self._window, 0.0)
 
-    def _close(self, key: str, reward: float, log: DecisionLog | None) -> None:
-        decision = self._open.get(key)
-        if decision is None:
-            raise ValueError(f"{key!r} is not the id of an open decision: it is closed, or unknown")
-        lowest, highest, binary = self._rewards
-        usual = type(reward) in _PLAIN and lowest <= reward <= highest
-        if not usual or (binary and 0.0 < reward < 1.0):
-            self._policy.needs.check_reward(type(self._policy).__name__, reward)
-        step, arm, reward = self._step, decision.arm, float(reward)
-        size = 0 if log is None else log.add(key, decision, self.arms[arm], reward)
-        total, last_arm = step.totals[arm], step.last_arm
-        step.pending[arm] -= 1
-        step.record(arm, reward)
-        if self._updates and self._winner is None:
-            feedback = Feedback(arm, reward, decision.t, decision.context, decision.probability)
-            try:
-                self._policy.update(step, feedback)
-            except BaseException:
-                step.totals[arm], step.last_arm = total, last_arm
-                step.pending[arm] += 1
-                step.pulls[arm] -= 1
-                step.received -= 1
-                if log is not None:
-                    os.truncate(log.path, size)
-                raise
-        del self._open[key]
+    def _close_all(self, cutoff: float, reward: float) -> int:
+        closed = 0
+        while True:
+            with self._book.turn:
+                began = time.perf_counter()
+                closed += (batch := self._close_batch(cutoff, reward))
+            if batch < _BATCH:
+                return closed
+            time.sleep((time.perf_counter() - began) / 4)  # locks are not fair: let others in
 
-    def _recommended(self) -> int | None:
-        step, policy = self._step, self._policy
-        if self._winner is None and (step.t == step.rounds or policy.finished(step)):
-            if not provides(policy, "recommend"):
-                name = type(policy).__name__
-                raise ValueError(f"{name} has ended after {step.t} rounds, and recommends no arm")
-            self._winner = self._arm(policy.recommend(step, self._rng))
-        return self._winner
+    def _close_batch(self, cutoff: float, reward: float) -> int:
+        due = self._book.made_by(cutoff, _BATCH)
+        for id, decision in due:
+            self._book.close(id, decision, reward if decision.reward is None else decision.reward)
+        return len(due)
 
-    def _arm(self, choice: Any) -> int:
-        if not (hasattr(choice, "__index__") and 0 <= choice < len(self.arms)):
-            raise invalid_arm(self._policy, choice, len(self.arms))
-        return operator.index(choice)
-
-    def _features(self, context: Any) -> tuple[float, ...]:
-        features = () if context is None else tuple(map(float, context))
-        if not all(map(math.isfinite, features)):
-            raise ValueError(f"a context must be finite, not {context}")
-        if len(features) != self._step.n_features:
-            raise ValueError(f"n_features is {self._step.n_features}, but the context is {context}")
-        return features
-
-
-def _names(arms: Iterable[str]) -> tuple[str, ...]:
-    names = tuple(map(str, per_arm(instance_of(str))("arms", arms)))
-    for name, count in Counter(names).items():
-        if count > 1 or not name.strip():
-            raise ValueError(f"each arm needs a name of its own, not {name!r}")
-    return names
-
-
-def _counts(
-    policy: Policy, arms: tuple[str, ...], past: Mapping[str, tuple[int, float]]
-) -> tuple[list[int], list[float]]:
-    name, (lowest, highest) = type(policy).__name__, policy.needs.finite_range()
-    counts = dict.fromkeys(arms, (0, 0.0))
-    for arm, pair in instance_of(Mapping)("past", past).items():
-        if arm not in counts:
-            raise ValueError(f"past names {arm!r}, which is not one of the arms")
-        if not isinstance(pair, tuple | list) or len(pair) != 2:
-            raise TypeError(f"past[{arm!r}] must be (pulls, total reward), not {pair!r}")
-        pulls = whole()(f"the past pulls of {arm!r}", pair[0])
-        total = number(pulls * lowest, pulls * highest)(f"the past reward of {arm!r}", pair[1])
-        if policy.needs.binary and total % 1:
-            raise policy.needs.refusal(name, f"a total of {total}")
-        if pulls and not policy.starts_from_counts:
-            raise ValueError(f"{name} needs more than past counts to start from")
-        counts[arm] = pulls, total
-    return [pulls for pulls, _ in counts.values()], [total for _, total in counts.values()]
+    def _leave_parent(self) -> None:
+        """In a forked process, repeat none of the parent's ids and draws."""
+        with self._book.turn:
+            if os.getpid() != self._pid:
+                self._book.forked()
+                self._pid = os.getpid()

@@ -1,0 +1,255 @@
+"""The decision logic: a policy, its counts and its arms. It knows nothing of storage."""
+
+from collections.abc import Iterable
+from copy import deepcopy
+from random import Random
+from typing import Any
+
+import attrs
+
+from manyarms.core import (
+    MAX_ARMS,
+    Feedback,
+    Policy,
+    Step,
+    checked_arm,
+    probabilities_of,
+    promises,
+    provides,
+    whole,
+)
+from manyarms.live.decisions import OpenDecision
+from manyarms.live.guards import Guards
+from manyarms.live.rehearsals import rehearse_absent_arms, rehearse_last_arm
+from manyarms.live.state.growing import grow
+from manyarms.live.state.keeper import StateKeeper
+from manyarms.live.terms import Past, Terms, past_counts
+
+
+@attrs.frozen(kw_only=True)
+class Progress:
+    """All about a chooser that changes as an experiment runs, as JSON values."""
+
+    arms: list[str]
+    paused: list[str]
+    pulls: list[int]
+    totals: list[float]
+    pending: list[int]
+    last_arm: int
+    winner: int | None
+    state: dict[str, Any] | None
+    generator: tuple[int, tuple[int, ...], float | None] | None
+
+    def __attrs_post_init__(self) -> None:
+        sizes = {len(each) for each in (self.arms, self.pulls, self.totals, self.pending)}
+        if len(sizes) > 1 or min(*self.pulls, *self.pending) < 0:
+            raise ValueError("the counts do not fit the arms")
+        if not all(0 <= arm < len(self.arms) for arm in (self.last_arm, self.winner or 0)):
+            raise ValueError("there is no such arm")
+
+
+class Chooser:
+    """Chooses among named arms, and learns from closed decisions. One thread uses it at a time.
+
+    Args:
+        policy: The policy as the user built it. The chooser works on copies.
+        terms: The terms of the experiment.
+        past: The counts to start from.
+        rng: The generator for every choice.
+        weighs: Whether to compute the probability of each choice.
+    """
+
+    def __init__(self, policy: Policy, terms: Terms, past: Past, rng: Random, weighs: bool) -> None:
+        self.terms, self.rng, self.weighs = terms, rng, weighs
+        self.arms, self.paused = list(terms.arms), set[str]()
+        self.winner: int | None = None
+        self.last_offered: list[bool] | None = None
+        pulls, totals = past_counts(policy, terms.arms, past)
+        if terms.rounds is not None:
+            whole(sum(pulls))("rounds", terms.rounds)
+        self.step = Step.from_counts(pulls, totals, terms.rounds, terms.n_features)
+
+        self._template = deepcopy(policy)
+        self._counts_only = promises(policy, "counts_only") and policy.starts_from_counts
+        self.policy = self._fresh(self.step)
+        self._keeper = None if self._counts_only else StateKeeper(self.policy, self.step, rng)
+        self._guards = Guards(terms.floor, terms.burn_in) if terms.floor or terms.burn_in else None
+        self._ends = terms.rounds is not None or provides(policy, "finished")
+        self._updates = provides(policy, "update")
+        self._leaves_arms_out = False  # until a rehearsal has shown it
+
+    def offered(self, available: Iterable[str] | None) -> list[bool] | None:
+        """Whether each arm may be shown, if only those `available` are; None if all may."""
+        if isinstance(available, str | bytes):
+            raise TypeError(f"available must be a collection of arms, not {available!r}")
+        wanted = set(self.arms if available is None else available)
+        for unknown in wanted.difference(self.arms):
+            raise self._unknown(unknown)
+        offered = [arm in wanted and arm not in self.paused for arm in self.arms]
+        if not any(offered):
+            why = "all that are available are paused" if wanted else "none is available"
+            raise ValueError(f"there is no arm to choose: {why}")
+        if all(offered):
+            return None
+        self._check_absent_arms()
+        return offered
+
+    def choose(
+        self, context: tuple[float, ...] | None, offered: list[bool] | None
+    ) -> tuple[int, float | None]:
+        """An arm, and the chance that it had. Nothing is counted until `opened`."""
+        step = self.step
+        step.context, self.last_offered = context, offered
+        if self._ends and self.winner is None:
+            self._check_for_end()
+        if offered is None:
+            return self._draw()
+        self._offer(offered, restricted=True)
+        try:
+            return self._draw()
+        finally:
+            self._offer([True] * step.n_arms, restricted=False)
+
+    def opened(self, decision: OpenDecision) -> None:
+        """Count a decision as pending."""
+        self.step.pending[decision.arm] += 1
+        self.step.t += 1
+
+    def closed(self, decision: OpenDecision, reward: float) -> None:
+        """Learn from a decision. If the policy raises, the counts stay as they were."""
+        step, arm = self.step, decision.arm
+        total, last_arm = step.totals[arm], step.last_arm
+        step.pending[arm] -= 1
+        step.record(arm, reward)
+        if self._updates and self.winner is None:
+            feedback = Feedback(arm, reward, decision.t, decision.context, decision.probability)
+            try:
+                self.policy.update(step, feedback)
+            except BaseException:
+                step.totals[arm], step.last_arm = total, last_arm
+                step.pending[arm] += 1
+                step.pulls[arm] -= 1
+                step.received -= 1
+                raise
+
+    def add_arm(self, arm: str) -> None:
+        if arm in self.terms.arms:
+            raise ValueError(f"{arm!r} is already one of the arms")
+        if arm in self.arms:  # another worker was first
+            return
+        name, size = type(self.policy).__name__, len(self.arms) + 1
+        if self.winner is not None:
+            raise ValueError(f"{name} has ended, and takes no more arms")
+        Guards.checked(whole(1, MAX_ARMS)("the number of arms", size), self.terms.floor, 0)
+        # On copies, so that a refusal leaves all as it was.
+        policy, step = deepcopy((self.policy, self.step), {id(self.rng): self.rng})
+        _recount(step, [*step.pulls, 0], [*step.totals, 0.0], [*step.pending, 0])
+        try:
+            if self._counts_only:
+                policy = self._fresh(step)
+            else:
+                grow(policy, self._fresh(deepcopy(self.step)), self._fresh(step))
+            rehearse_last_arm(policy, step)
+        except (ValueError, LookupError) as error:
+            raise ValueError(f"{name} cannot take another arm: {error}") from error
+        self.policy, self.step = policy, step
+        self.arms.append(arm)
+
+    def pause_arm(self, arm: str) -> None:
+        if arm not in self.arms:
+            raise self._unknown(arm)
+        if len(self.paused | {arm}) == len(self.arms):
+            raise ValueError(f"{arm!r} is the last arm that is running, and cannot be paused")
+        self._check_absent_arms()
+        self.paused.add(arm)
+
+    def resume_arm(self, arm: str) -> None:
+        if arm not in self.arms:
+            raise self._unknown(arm)
+        self.paused.discard(arm)
+
+    def progress(self, with_generator: bool) -> Progress:
+        step = self.step
+        return Progress(
+            arms=list(self.arms),
+            paused=sorted(self.paused),
+            pulls=list(step.pulls),
+            totals=list(step.totals),
+            pending=list(step.pending),
+            last_arm=step.last_arm,
+            winner=self.winner,
+            state=self._keeper.dump(self.policy, step) if self._keeper else None,
+            generator=self.rng.getstate() if with_generator else None,
+        )
+
+    def resume(self, progress: Progress, upgrade: bool) -> None:
+        """Carry on from `progress`. With `upgrade`, it may come from another release."""
+        step, resized = self.step, len(progress.arms) != self.step.n_arms
+        self.arms, self.paused = list(progress.arms), set(progress.paused)
+        self.winner, step.last_arm = progress.winner, progress.last_arm
+        _recount(step, progress.pulls, progress.totals, progress.pending)
+        if progress.generator is not None:
+            version, words, spare = progress.generator
+            self.rng.setstate((version, tuple(words), spare))
+        if self._keeper is None and not resized:
+            self.policy.reset(step)
+        elif self._keeper is None or (progress.state is None and self.policy.starts_from_counts):
+            self.policy = self._fresh(step)
+        elif upgrade:
+            self.policy = self._keeper.upgrade(progress.state, step, self._fresh(step))
+        else:
+            self.policy = self._keeper.restore(progress.state, step)
+
+    def _draw(self) -> tuple[int, float | None]:
+        policy, step, winner = self.policy, self.step, self.winner
+        if winner is not None:
+            sure = step.available[winner]
+            arm = winner if sure else step.random_arm(self.rng)
+            return arm, (1.0 if sure else 1.0 / step.n_available) if self.weighs else None
+        if guards := self._guards:
+            chances = guards.split(policy, step) if self.weighs else None
+            arm = guards.select(policy, step, self.rng)
+        else:
+            chances = probabilities_of(policy, step) if self.weighs else None
+            arm = checked_arm(policy, policy.select(step, self.rng), step)
+        return arm, None if chances is None else float(chances[arm])
+
+    def _check_for_end(self) -> None:
+        policy, step = self.policy, self.step
+        out_of_rounds = step.rounds is not None and step.t >= step.rounds
+        if out_of_rounds or (provides(policy, "finished") and policy.finished(step)):
+            choice = policy.recommend(step, self.rng) if provides(policy, "recommend") else None
+            if choice is None:
+                name = type(policy).__name__
+                raise ValueError(f"{name} has ended after {step.t} rounds, and recommends no arm")
+            self.winner = checked_arm(policy, choice, step)
+
+    def _check_absent_arms(self) -> None:
+        if not self._leaves_arms_out:
+            rehearse_absent_arms(self.policy, self.step)
+            self._leaves_arms_out = True
+
+    def _offer(self, offered: list[bool], restricted: bool) -> None:
+        step = self.step
+        step.available[:], step.n_available, step.restricted = offered, sum(offered), restricted
+
+    def _fresh(self, step: Step) -> Policy:
+        policy = deepcopy(self._template)
+        policy.needs.check_setting(type(policy).__name__, step)
+        # Scores that are kept between rounds would have to be stored with any other policy.
+        policy.adapt_to_run(exact_rule=False, shortcuts=self._counts_only)
+        policy.prepare(step)
+        policy.reset(step)
+        return policy
+
+    def _unknown(self, arm: object) -> ValueError:
+        return ValueError(f"{arm!r:.100} is not one of the arms, which are {self.arms!r:.500}")
+
+
+def _recount(step: Step, pulls: list[int], totals: list[float], pending: list[int]) -> None:
+    """Give a step other counts, in the same lists, which a policy may be holding."""
+    step.pulls[:], step.totals[:], step.pending[:] = pulls, totals, pending
+    step.n_arms = step.n_available = len(pulls)
+    step.available[:] = [True] * len(pulls)
+    step.received = sum(pulls)
+    step.t = step.received + sum(pending)

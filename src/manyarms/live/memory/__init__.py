@@ -1,0 +1,1 @@
+"""Decisions kept in one process, and the files that `save` and `log=` write."""

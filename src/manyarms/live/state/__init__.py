@@ -1,0 +1,1 @@
+"""What a policy has learned, as JSON values. Reading them back imports and runs nothing."""

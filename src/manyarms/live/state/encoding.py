@@ -1,0 +1,150 @@
+"""A policy to JSON values. docs/live-formats.md lists the encodings."""
+
+import dataclasses
+import math
+from collections import Counter, OrderedDict, defaultdict, deque
+from random import Random, SystemRandom
+from types import BuiltinFunctionType, FunctionType, ModuleType
+from typing import Any
+
+import attrs
+import numpy as np
+
+from manyarms.core import Policy, attributes
+
+DTYPES: dict[str, Any] = {np.dtype(code).name: np.dtype(code).type for code in "?bhiqBHIQefd"}
+TABLES: dict[str, Any] = {kind.__name__: kind for kind in (Counter, OrderedDict, defaultdict)}
+BIT_GENERATORS: dict[str, Any] = {
+    name: getattr(np.random, name) for name in ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
+}
+GENERATORS = (Random, np.random.Generator, np.random.RandomState)
+_PLAIN = {type(None), bool, int, str}
+
+
+class Encoder:
+    """Encodes what one policy holds, or refuses the policy by name.
+
+    Args:
+        policy: The policy, to name in a refusal.
+        shared: Objects that the learner owns and the policy may hold too. They are referred to,
+            never copied, so that a restored policy finds the live ones.
+        rng: The learner's generator, which is shared in the same way.
+        named: The classes and functions that have names already.
+
+    Attributes:
+        named: Every class and function met so far, by the name that stands for it.
+    """
+
+    def __init__(
+        self,
+        policy: Policy,
+        shared: list[Any] | None = None,
+        rng: Random | None = None,
+        named: dict[str, Any] | None = None,
+    ) -> None:
+        self.named = dict(named or {})
+        self._policy, self._rng = policy, rng
+        self._seen = {id(item): place for place, item in enumerate(shared or ())}
+
+    def encode(self, value: Any) -> Any:
+        kind = type(value)
+        if kind in _PLAIN:
+            return value
+        if kind is float:
+            return value if math.isfinite(value) else {"float": repr(value)}
+        if kind is tuple:
+            return {"tuple": self._each(value)}
+        if isinstance(value, tuple) and hasattr(kind, "_fields"):
+            return {"tuple": self._each(value), "of": self._name(kind)}
+        if kind is frozenset:
+            return {"frozenset": self._unordered(value)}
+        if isinstance(value, np.generic) and value.dtype.name in DTYPES:
+            return {"scalar": self.encode(value.item()), "dtype": value.dtype.name}
+        if _is_stateless_code(value):
+            return {"function": self._name(value)}
+        if value is self._rng:
+            return {"same": "rng"}
+        if id(value) in self._seen:
+            return {"same": self._seen[id(value)]}
+        self._seen[id(value)] = len(self._seen)
+        return self._mutable(value, kind)
+
+    def refusal(self, held: str) -> ValueError:
+        return ValueError(f"{type(self._policy).__name__} cannot be saved: it holds {held}")
+
+    def _mutable(self, value: Any, kind: type) -> Any:
+        if kind is list:
+            return self._each(value)
+        if kind is set:
+            return {"set": self._unordered(value)}
+        if kind is deque:
+            return {"deque": self._each(value), "maxlen": value.maxlen}
+        if kind is dict or kind in TABLES.values():
+            table: dict[str, Any] = {"dict": [self._each(pair) for pair in value.items()]}
+            if kind is not dict:
+                factory = getattr(value, "default_factory", None)
+                table |= {"kind": kind.__name__, "factory": factory and self._name(factory)}
+            return table
+        if isinstance(value, np.ndarray) and value.dtype.name in DTYPES:
+            items = self._each(value.ravel().tolist())
+            return {"array": items, "dtype": value.dtype.name, "shape": list(value.shape)}
+        if kind is SystemRandom or kind in GENERATORS:
+            return {"generator": kind.__name__, "position": self._position(value)}
+        if not is_record(kind):
+            raise self.refusal(f"a {kind.__name__}")
+        name, fields = self._name(kind), self._fields(value)
+        return {"class": name, "fields": {key: self.encode(fields[key]) for key in sorted(fields)}}
+
+    def _fields(self, record: Any) -> dict[str, Any]:
+        return attributes(record)
+
+    def _position(self, generator: Any) -> Any:
+        """Where a generator is in its stream."""
+        if isinstance(generator, SystemRandom):
+            return None
+        if isinstance(generator, Random):
+            return Encoder(self._policy).encode(generator.getstate())
+        modern = isinstance(generator, np.random.Generator)
+        position = generator.bit_generator.state if modern else generator.get_state(legacy=False)
+        if position["bit_generator"] not in BIT_GENERATORS:
+            raise self.refusal(f"a {position['bit_generator']}")
+        return Encoder(self._policy).encode(position)
+
+    def _each(self, values: Any) -> list[Any]:
+        kinds = set(map(type, values))
+        # Long runs of plain numbers are most of a state, and need no look at each.
+        if kinds <= _PLAIN or (kinds == {float} and math.isfinite(sum(values))):
+            return list(values)
+        return [self.encode(value) for value in values]
+
+    def _unordered(self, values: Any) -> list[Any]:
+        return self._each(sorted(values, key=repr))  # the same order in every process
+
+    def _name(self, member: Any) -> str:
+        """The member's own name, with a number if something else has taken that."""
+        own = name = getattr(member, "__name__", type(member).__name__)
+        taken = 1
+        while _code(self.named.setdefault(name, member)) is not _code(member):
+            taken += 1
+            name = f"{own} {taken}"
+        return name
+
+
+def is_record(kind: Any) -> bool:
+    """Whether an instance of the class `kind` is its attributes and nothing more."""
+    declared = attrs.has(kind) or dataclasses.is_dataclass(kind)
+    plain = kind.__getstate__ is object.__getstate__
+    return kind.__new__ is object.__new__ and (declared or plain)
+
+
+def _is_stateless_code(value: Any) -> bool:
+    if isinstance(value, FunctionType):
+        return value.__closure__ is None
+    if isinstance(value, BuiltinFunctionType):
+        return isinstance(value.__self__, ModuleType | None)
+    return isinstance(value, type | ModuleType | np.ufunc)
+
+
+def _code(member: Any) -> Any:
+    """What makes two functions the same: each `reset` makes its lambdas anew."""
+    return getattr(member, "__code__", member)

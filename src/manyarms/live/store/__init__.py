@@ -1,0 +1,1 @@
+"""Decisions kept in a database that many processes share."""
