@@ -19,6 +19,7 @@ BIT_GENERATORS: dict[str, Any] = {
 }
 GENERATORS = (Random, np.random.Generator, np.random.RandomState)
 _PLAIN = {type(None), bool, int, str}
+_MADE_ONLY_IN_C = 1 << 7  # the flag of classes such as iterators and locks
 
 
 class Encoder:
@@ -134,7 +135,8 @@ def is_record(kind: Any) -> bool:
     """Whether an instance of the class `kind` is its attributes and nothing more."""
     declared = attrs.has(kind) or dataclasses.is_dataclass(kind)
     plain = kind.__getstate__ is object.__getstate__
-    return kind.__new__ is object.__new__ and (declared or plain)
+    bare = kind.__new__ is object.__new__ and not kind.__flags__ & _MADE_ONLY_IN_C
+    return bare and (declared or plain)
 
 
 def _is_stateless_code(value: Any) -> bool:
