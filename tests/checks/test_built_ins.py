@@ -66,7 +66,8 @@ def test_every_public_class_is_exported(package, base):
         for name, cls in inspect.getmembers(import_module(module.name), inspect.isclass)
         if issubclass(cls, base) and name[0] != "_" and not inspect.isabstract(cls)
     }
-    assert public == set(exported(package))
+    bases = {parent for cls in exported(package) for parent in cls.__mro__[1:]}
+    assert public - bases <= set(exported(package)) <= public
 
 
 @pytest.mark.parametrize("cls", exported(policies))

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from manyarms import Feedback, Step, policies
+from manyarms.environments import Bernoulli, Budgeted, Logistic, SharedLinear
 
 CATALOGUE = [
     cls
@@ -16,6 +17,15 @@ CATALOGUE = [
     if not inspect.isabstract(cls)
 ]
 each_policy = pytest.mark.parametrize("cls", CATALOGUE)
+
+
+def problem_for(policy, rates=(0.2, 0.8)):
+    """An environment that gives the policy what it needs."""
+    if policy.needs.context:
+        return Logistic(len(rates), 2)
+    if policy.needs.arm_features:
+        return SharedLinear(len(rates), 2)
+    return Budgeted(rates, 1.0, 10**6) if policy.needs.observation else Bernoulli(rates)
 
 
 class Game:

@@ -2,7 +2,6 @@
 
 import math
 from functools import cache
-from random import Random
 
 import numpy as np
 import pytest
@@ -11,11 +10,11 @@ from hypothesis import strategies as st
 from policies.playing import Game
 from scipy import integrate, optimize, special, stats
 
-from manyarms import argmax
-from manyarms.policies import BayesOptimal, BayesUCB, Gittins, LogisticThompson
-from manyarms.policies.divergence import kl, kl_upper
-from manyarms.policies.log_odds import LogOdds
-from manyarms.policies.posterior import beta_p_best, gaussian_p_best
+from manyarms.core import kl
+from manyarms.policies import BayesOptimal, Gittins, LogisticThompson
+from manyarms.policies.maths.kl_bounds import kl_upper, poisson_upper
+from manyarms.policies.maths.log_odds import LogOdds
+from manyarms.policies.maths.posterior import beta_p_best, gaussian_p_best
 
 seeded = settings(derandomize=True, deadline=None, max_examples=300)
 
@@ -55,13 +54,16 @@ def test_beta_quantile_and_its_bounds(a, b, t):
     assert posterior.quantile(surprise + 1)[0] <= z + slope + 1e-8
 
 
-@pytest.mark.parametrize("rates", [(0.3, 0.5, 0.4), (0.02, 0.02, 0.021), (0, 0), (1, 1, 0)])
-def test_bayes_ucb_chooses_as_a_scan_of_all_quantiles_would(rates):
-    game, twin, world = Game(BayesUCB(), [0] * len(rates)), Random(0), Random(1)
-    for _ in range(2000):
-        arm = game.select()
-        assert arm == argmax(game.policy.indices(game.step), twin)
-        game.tell(arm, float(world.random() < rates[arm]))
+@seeded
+@given(st.just(0.0) | magnitudes(-6, 9), magnitudes(-9, 3))
+def test_poisson_upper_is_where_the_budget_runs_out(mean, budget):
+    q = poisson_upper(mean, budget)
+    margin = 1e-9 * (1 + q)
+
+    def divergence(q):
+        return q - mean - (mean * math.log1p((q - mean) / mean) if mean else 0)
+
+    assert divergence(max(q - margin, mean)) <= budget < divergence(q + margin)
 
 
 @pytest.mark.parametrize("n_arms", [1, 2, 7, 500])
@@ -175,4 +177,6 @@ def test_logistic_thompson_takes_a_laplace_step_after_each_reward(size):
         game.step.context = tuple(x)
         game.tell(0, won)
         assert game.policy.models[0].weights == pytest.approx(weights, abs=1e-6)
-        assert game.policy.models[0].inverse == pytest.approx(np.linalg.inv(precision), abs=1e-6)
+        probe = world.normal(size=3)
+        variance = probe @ np.linalg.solve(precision, probe)
+        assert game.policy.models[0].variance(probe) == pytest.approx(variance, rel=1e-5)

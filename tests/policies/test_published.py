@@ -10,7 +10,7 @@ from policies.playing import Game, assert_matches
 from manyarms import Step, compare
 from manyarms.environments import Bernoulli, RandomGaussian
 from manyarms.policies import KLUCB, UCB1, ActionValue, BayesOptimal, Gittins
-from manyarms.policies.divergence import kl_upper
+from manyarms.policies.maths.kl_bounds import kl_upper
 
 
 def regrets(rates, policy, replications):

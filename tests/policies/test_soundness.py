@@ -6,12 +6,18 @@ from random import Random
 
 import numpy as np
 import pytest
-from policies.playing import CATALOGUE, Game, each_policy
+from policies.playing import CATALOGUE, Game, each_policy, problem_for
 
 from manyarms import Feedback, Runner, policies
 from manyarms.environments import Abrupt, Bernoulli, Gaussian, Linear, Logistic, RewardTable
 
-STOPPERS = (policies.SuccessiveElimination, policies.LUCB, policies.SequentialHalving)
+STOPPERS = (
+    policies.SuccessiveElimination,
+    policies.LUCB,
+    policies.SequentialHalving,
+    policies.TrackAndStop,
+)
+TOP_TWO = (policies.TopTwoThompson, policies.TopTwoGaussianThompson)
 FORGETFUL = (
     policies.SlidingWindowUCB,
     policies.DiscountedUCB,
@@ -22,22 +28,20 @@ ADVERSARIAL = (policies.Exp3, policies.Exp3IX, policies.TsallisINF)
 
 
 def those(condition):
-    return pytest.mark.parametrize("cls", [cls for cls in CATALOGUE if condition(cls())])
+    """Of the policies that need no more of a round than a reward and a context."""
+    usual = [cls for cls in CATALOGUE if not (cls.needs.arm_features or cls.needs.observation)]
+    return pytest.mark.parametrize("cls", [cls for cls in usual if condition(cls())])
 
 
 def rounds_for(cls, wanted):
-    return 60 if cls.needs.max_rounds else wanted
+    return 60 if cls.needs.max_rounds or cls is policies.IDS else wanted
 
 
 def play(world, policy, rounds, seed=0, **feedback):
     return Runner(world, policy, **feedback).run(rounds, engine="python", replication=seed)
 
 
-def two_arms(cls):
-    return Logistic(2, 2) if cls.needs.context else Bernoulli([0.2, 0.8])
-
-
-@those(lambda policy: not isinstance(policy, (policies.Uniform, policies.TopTwoThompson)))
+@those(lambda policy: not isinstance(policy, (policies.Uniform, *TOP_TWO)))
 @pytest.mark.parametrize("feedback", [{}, {"batch": 4, "delay": 3}], ids=["at once", "late"])
 def test_it_beats_uniform_play_in_its_setting(cls, feedback):
     policy, world, rounds = cls(), Bernoulli([0.1, 0.9]), rounds_for(cls, 1500)
@@ -69,7 +73,7 @@ def test_top_two_thompson_spends_its_pulls_on_the_two_best():
 @each_policy
 def test_before_any_feedback_no_arm_is_favoured(cls):
     rounds = rounds_for(cls, 1000)
-    runs = [play(two_arms(cls), cls(), rounds, s, delay=rounds) for s in range(1000 // rounds)]
+    runs = [play(problem_for(cls()), cls(), rounds, s, delay=rounds) for s in range(1000 // rounds)]
     assert all(run.undelivered == rounds for run in runs)
     first, second = np.sum([run.pulls for run in runs], axis=0)
     assert abs(first - second) < 4 * math.sqrt(first + second)
@@ -102,7 +106,7 @@ def test_certain_rates_leave_chances_sound(cls, rates):
 @pytest.mark.parametrize("rates", [(0, 1), (0.02, 0.03), (0.999, 1)])
 def test_it_picks_up_from_huge_counts(cls, rates):
     game = Game(cls(), [10**9] * 2, [int(rate * 10**9) for rate in rates], rounds=10**10)
-    if cls in STOPPERS or cls is policies.TopTwoThompson:
+    if cls in STOPPERS + TOP_TWO:
         assert game.policy.recommend(game.step, game.rng) == 1
     elif cls is not policies.Uniform:
         assert game.chances()[1] > 0.5
@@ -117,7 +121,7 @@ def test_large_and_negative_rewards(cls, means):
     result = runner.run(400, engine="python", probabilities=True)
     assert all(0 < round.probability <= 1 + 1e-12 for round in result.trace)
     # Estimates that start at 0 are slow to leave a large reward, and the rest do not aim to earn.
-    if cls not in (policies.ActionValue, policies.Uniform, policies.SequentialHalving):
+    if cls not in (policies.ActionValue, policies.Uniform, policies.SequentialHalving, *TOP_TWO):
         assert result.pulls[1] >= 300
 
 

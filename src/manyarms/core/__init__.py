@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from manyarms.core.delays import GeometricDelay as GeometricDelay
     from manyarms.core.delays import UniformDelay as UniformDelay
     from manyarms.core.delays import check_delay as check_delay
+    from manyarms.core.divergence import kl as kl
     from manyarms.core.environment import Environment as Environment
     from manyarms.core.ledger import Round as Round
     from manyarms.core.loop import Run as Run
@@ -43,9 +44,12 @@ if TYPE_CHECKING:
     from manyarms.core.validation import MAX_NUMBERS as MAX_NUMBERS
     from manyarms.core.validation import MAX_ROUNDS as MAX_ROUNDS
     from manyarms.core.validation import Check as Check
+    from manyarms.core.validation import check_arm_count as check_arm_count
     from manyarms.core.validation import instance_of as instance_of
     from manyarms.core.validation import number as number
+    from manyarms.core.validation import of_arm as of_arm
     from manyarms.core.validation import one_of as one_of
+    from manyarms.core.validation import one_or_per_arm as one_or_per_arm
     from manyarms.core.validation import optional as optional
     from manyarms.core.validation import parameter as parameter
     from manyarms.core.validation import per_arm as per_arm

@@ -128,6 +128,31 @@ def per_arm(check_item: Check[T]) -> Check[list[T]]:
     return check
 
 
+def one_or_per_arm(check: Check[float]) -> Check[float | list[float]]:
+    """One number for all arms, or a list with one for each.
+
+    Args:
+        check: The check on each number.
+    """
+
+    def either(name: str, value: Any) -> float | list[float]:
+        listed = isinstance(value, Iterable) and not isinstance(value, str)
+        return per_arm(check)(name, value) if listed else check(name, value)
+
+    return either
+
+
+def check_arm_count(name: str, value: float | list[float], n_arms: int) -> None:
+    """Refuse a `value` called `name` that is a list, but not of `n_arms` numbers."""
+    if isinstance(value, list) and len(value) != n_arms:
+        raise ValueError(f"{name} must be one number or {n_arms}, one per arm, not {len(value)}")
+
+
+def of_arm(value: float | list[float], arm: int) -> float:
+    """The number of one `arm`, from a `value` that `one_or_per_arm` gave."""
+    return value[arm] if isinstance(value, list) else value
+
+
 def probability(name: str, value: Any) -> float:
     """The check for a number from 0 to 1.
 

@@ -2,10 +2,9 @@
 
 import math
 
-from manyarms.core import Environment
+from manyarms.core import Environment, kl, of_arm
 from manyarms.environments.bernoulli import Bernoulli
 from manyarms.environments.gaussian import Gaussian
-from manyarms.environments.parameters import of_arm
 
 
 def lai_robbins(environment: Environment) -> float | None:
@@ -39,8 +38,5 @@ def lai_robbins(environment: Environment) -> float | None:
 
 
 def _divergence(rate: float, best: float) -> float:
-    from scipy.special import rel_entr
-
-    divergence = float(rel_entr(rate, best) + rel_entr(1.0 - rate, 1.0 - best))
     # Pinsker's inequality keeps it positive when the rates differ by a rounding error.
-    return max(divergence, 2.0 * (best - rate) ** 2, math.ulp(0.0))
+    return max(kl(rate, best), 2.0 * (best - rate) ** 2, math.ulp(0.0))

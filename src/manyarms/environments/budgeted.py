@@ -4,8 +4,18 @@ from random import Random
 
 import attrs
 
-from manyarms.core import Environment, one_of, parameter, per_arm, probability, state
-from manyarms.environments.parameters import check_arm_count, of_arm, one_or_per_arm, positive_size
+from manyarms.core import (
+    Environment,
+    check_arm_count,
+    of_arm,
+    one_of,
+    one_or_per_arm,
+    parameter,
+    per_arm,
+    probability,
+    state,
+)
+from manyarms.environments.parameters import positive_size
 
 
 @attrs.define

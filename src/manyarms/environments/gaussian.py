@@ -5,8 +5,16 @@ from random import Random
 
 import attrs
 
-from manyarms.core import Environment, parameter, per_arm, variates
-from manyarms.environments.parameters import amount, check_arm_count, of_arm, one_or_per_arm, size
+from manyarms.core import (
+    Environment,
+    check_arm_count,
+    of_arm,
+    one_or_per_arm,
+    parameter,
+    per_arm,
+    variates,
+)
+from manyarms.environments.parameters import amount, size
 
 
 @attrs.define

@@ -1,9 +1,8 @@
 """Checks on the parameters that several environments share."""
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from manyarms.core import MAX_ARMS, Check, number, per_arm, whole
+from manyarms.core import MAX_ARMS, number, whole
 from manyarms.engine import constant
 
 if TYPE_CHECKING:
@@ -16,26 +15,6 @@ amount = number(-LARGEST, LARGEST)
 size = number(0, LARGEST)
 positive_size = number(0, LARGEST, strict=True)
 arm_count = whole(1, MAX_ARMS)
-
-
-def one_or_per_arm(check: Check[float]) -> Check[float | list[float]]:
-    """One number for all arms, or a list with one for each."""
-
-    def either(name: str, value: Any) -> float | list[float]:
-        listed = isinstance(value, Iterable) and not isinstance(value, str)
-        return per_arm(check)(name, value) if listed else check(name, value)
-
-    return either
-
-
-def check_arm_count(name: str, value: float | list[float], n_arms: int) -> None:
-    if isinstance(value, list) and len(value) != n_arms:
-        raise ValueError(f"{name} must be one number or {n_arms}, one per arm, not {len(value)}")
-
-
-def of_arm(value: float | list[float], arm: int) -> float:
-    """An arm's number, from what `one_or_per_arm` gave."""
-    return value[arm] if isinstance(value, list) else value
 
 
 def matrix(name: str, rows: Any) -> "NDArray[Any]":

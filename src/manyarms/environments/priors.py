@@ -4,10 +4,10 @@ from random import Random
 
 import attrs
 
-from manyarms.core import parameter, state, variates
+from manyarms.core import one_or_per_arm, parameter, state, variates
 from manyarms.environments.bernoulli import Bernoulli
 from manyarms.environments.gaussian import Gaussian
-from manyarms.environments.parameters import amount, arm_count, one_or_per_arm, positive_size, size
+from manyarms.environments.parameters import amount, arm_count, positive_size, size
 
 
 @attrs.define

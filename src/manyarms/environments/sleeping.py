@@ -4,9 +4,8 @@ from random import Random
 
 import attrs
 
-from manyarms.core import parameter, probability, state
+from manyarms.core import check_arm_count, of_arm, one_or_per_arm, parameter, probability, state
 from manyarms.environments.bernoulli import Bernoulli
-from manyarms.environments.parameters import check_arm_count, of_arm, one_or_per_arm
 
 
 @attrs.define

@@ -2,15 +2,13 @@
 
 import math
 from abc import abstractmethod
+from random import Random
 
 import attrs
 
-from manyarms.core import Feedback, Needs, Step
-from manyarms.core.validation import parameter, probability, state
+from manyarms.core import Feedback, Needs, Step, parameter, probability, state
 from manyarms.policies.families import RandomizedPolicy
-from manyarms.policies.scores import normalised, softmax, with_exploration
-
-_WEIGHTED = Needs(rewards=(0, 1), probability=True)
+from manyarms.policies.maths.weights import normalised, softmax
 
 
 @attrs.define
@@ -33,14 +31,39 @@ class ScoringPolicy(RandomizedPolicy):
         return self.chances.copy()
 
 
-def _chance_when_chosen(feedback: Feedback) -> float:
-    if feedback.probability is None or not feedback.probability > 0.0:
-        raise ValueError(f"this feedback needs a probability above 0, not {feedback.probability}")
-    return feedback.probability
+@attrs.define
+class WeightingPolicy(ScoringPolicy):
+    """Weights each reward by one over its chance of being seen, so that scores are unbiased.
+
+    An arm that is often absent is seen less often, and its weights make up for that too.
+    """
+
+    needs = Needs(rewards=(0, 1), probability=True)
+
+    _choices: int = state(0)
+    _absences: list[int] = state(list)
+
+    def reset(self, step: Step) -> None:
+        super().reset(step)
+        self._choices, self._absences = 0, [0] * step.n_arms
+
+    def select(self, step: Step, rng: Random) -> int:
+        self._choices += 1
+        if step.restricted:
+            for arm in range(step.n_arms):
+                self._absences[arm] += int(not step.available[arm])
+        return super().select(step, rng)
+
+    def chance_seen(self, feedback: Feedback) -> float:
+        """The arm's chance when it was chosen, times the share of choices that it was there for."""
+        chance, absences = feedback.probability, self._absences[feedback.arm]
+        if chance is None or not chance > 0.0:
+            raise ValueError(f"this feedback needs a probability above 0, not {chance}")
+        return chance * (1.0 - absences / (self._choices + 1)) if absences else chance
 
 
 @attrs.define
-class Exp3(ScoringPolicy):
+class Exp3(WeightingPolicy):
     """Exponential weights on importance-weighted rewards, with a share `gamma` of uniform play.
 
     `scores` holds the logs of the weights.
@@ -52,21 +75,23 @@ class Exp3(ScoringPolicy):
     [0.1, 0.0]
 
     Auer, Cesa-Bianchi, Freund and Schapire (2002), The nonstochastic multiarmed bandit problem.
-    """
 
-    needs = _WEIGHTED
+    Args:
+        gamma: The share of uniform play, which is also the learning rate.
+    """
 
     gamma: float = parameter(probability, 0.1)
 
     def update(self, step: Step, feedback: Feedback) -> None:
-        estimate = feedback.reward / _chance_when_chosen(feedback)
+        estimate = feedback.reward / self.chance_seen(feedback)
         if estimate > 0.0:
             self.scores[feedback.arm] += self.gamma * estimate / step.n_arms
-            self.chances = with_exploration(softmax(self.scores, 1.0), self.gamma)
+            floor, rest = self.gamma / step.n_arms, 1.0 - self.gamma
+            self.chances = [floor + rest * chance for chance in softmax(self.scores, 1.0)]
 
 
 @attrs.define
-class Exp3IX(ScoringPolicy):
+class Exp3IX(WeightingPolicy):
     """Exponential weights on losses, with a bias that keeps regret low in nearly every run.
 
     >>> policy, step = Exp3IX(), Step.from_counts([0, 0], [0, 0])
@@ -80,18 +105,16 @@ class Exp3IX(ScoringPolicy):
     counts rewards received.
     """
 
-    needs = _WEIGHTED
-
     def update(self, step: Step, feedback: Feedback) -> None:
         if step.n_arms > 1:
             rate = math.sqrt(math.log(step.n_arms) / step.n_arms)
-            chance = _chance_when_chosen(feedback) + 0.5 * rate / math.sqrt(step.received)
+            chance = self.chance_seen(feedback) + 0.5 * rate / math.sqrt(step.received)
             self.scores[feedback.arm] -= (1.0 - feedback.reward) / chance
             self.chances = softmax(self.scores, math.sqrt(step.received + 1) / rate)
 
 
 @attrs.define
-class TsallisINF(ScoringPolicy):
+class TsallisINF(WeightingPolicy):
     """Mirror descent on losses that is near optimal against both an adversary and fixed arms.
 
     >>> policy, step = TsallisINF(), Step.from_counts([0, 0], [0, 0])
@@ -105,10 +128,8 @@ class TsallisINF(ScoringPolicy):
     eta = 2 / sqrt(t), where t counts rewards received.
     """
 
-    needs = _WEIGHTED
-
     def update(self, step: Step, feedback: Feedback) -> None:
-        self.scores[feedback.arm] -= (1.0 - feedback.reward) / _chance_when_chosen(feedback)
+        self.scores[feedback.arm] -= (1.0 - feedback.reward) / self.chance_seen(feedback)
         best, half_rate = max(self.scores), 1.0 / math.sqrt(step.received + 1)
         gaps = [half_rate * (best - score) for score in self.scores]
         # The chances are 1 / (gap + x)², at the x where they sum to 1. Their sum to the power -1/2

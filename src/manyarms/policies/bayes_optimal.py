@@ -1,15 +1,13 @@
 """Exact Bayes-optimal play for two arms."""
 
-from functools import lru_cache
 from typing import Any
 
 import attrs
 
-from manyarms.core import Needs, Step
-from manyarms.core.validation import parameter, state
-from manyarms.engine import constant
+from manyarms.core import Needs, Step, parameter, state
 from manyarms.policies.families import IndexPolicy
-from manyarms.policies.thompson import prior_count
+from manyarms.policies.maths.induction import two_armed_solution
+from manyarms.policies.priors import prior_count
 
 
 @attrs.define
@@ -25,9 +23,13 @@ class BayesOptimal(IndexPolicy):
 
     Backward induction, as in Jacko (2019), The finite-horizon two-armed bandit problem with binary
     responses; ties are split evenly.
+
+    Args:
+        alpha: The prior's wins, for every arm.
+        beta: The prior's losses.
     """
 
-    needs = Needs(min_arms=2, max_arms=2, horizon=True, max_rounds=200, binary=True)
+    needs = Needs(min_arms=2, max_arms=2, horizon=True, max_rounds=200, binary=True, all_arms=True)
     counts_only = True
 
     alpha: float = parameter(prior_count, 1.0)
@@ -37,7 +39,8 @@ class BayesOptimal(IndexPolicy):
     _optimal: Any = state(None)
 
     def prepare(self, step: Step) -> None:
-        self.expected_wins, self._starts, self._optimal = _solve(step.rounds, self.alpha, self.beta)
+        solution = two_armed_solution(step.rounds, self.alpha, self.beta)
+        self.expected_wins, self._starts, self._optimal = solution
 
     def index(self, step: Step, arm: int) -> float:
         """1 if pulling the arm is optimal, and otherwise 0."""
@@ -49,25 +52,3 @@ class BayesOptimal(IndexPolicy):
 
     def indices(self, step: Step) -> list[float]:
         return [self.index(step, 0), self.index(step, 1)]
-
-
-@lru_cache(maxsize=2)
-def _solve(rounds: int, alpha: float, beta: float) -> tuple[float, Any, Any]:
-    """The expected wins, and whether the first arm is optimal in each state; symmetry gives the
-    second. States with the same pulls form a block, by wins, which begins at `starts[pulls]`.
-    """
-    import numpy as np
-
-    starts, blocks, size = np.zeros((rounds, rounds), dtype=int), [np.zeros(0, dtype=bool)], 0
-    # values[n][i, j]: the wins still to come, given i wins in n pulls and j in the other pulls.
-    values = [np.zeros((n + 1, rounds - n + 1)) for n in range(rounds + 1)]
-    for t in reversed(range(rounds)):
-        first = []  # the same, if the first arm is pulled next
-        for n in range(t + 1):
-            rate = (alpha + np.arange(n + 1)[:, None]) / (alpha + beta + n)
-            first.append(rate * (1.0 + values[n + 1][1:]) + (1.0 - rate) * values[n + 1][:-1])
-        values = [np.maximum(first[n], first[t - n].T) for n in range(t + 1)]
-        for n in range(t + 1):
-            blocks.append((first[n] >= values[n] * (1.0 - 1e-13)).ravel())
-            starts[n, t - n], size = size, size + first[n].size
-    return float(values[0][0, 0]), constant(starts, int), constant(np.concatenate(blocks), bool)

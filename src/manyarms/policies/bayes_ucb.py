@@ -1,83 +1,63 @@
 """Bayes-UCB."""
 
 import math
-from random import Random
 
 import attrs
 
-from manyarms.core import Needs, Step, argmax
-from manyarms.core.validation import parameter, state
-from manyarms.policies.families import IndexPolicy
-from manyarms.policies.log_odds import LogOdds
-from manyarms.policies.thompson import prior_count
-
-_SLACK = 1e-6  # covers the error of a solved quantile
+from manyarms.core import Step, one_or_per_arm, parameter
+from manyarms.policies.maths.log_odds import LogOdds
+from manyarms.policies.priors import BetaPrior, prior_count
+from manyarms.policies.search import SearchingPolicy, Tangents, same_counts
 
 
 @attrs.define
-class _Tangent:
-    """A tangent to an arm's index. The index is concave in ln t, so this line stays above it."""
+class BayesUCB(BetaPrior, SearchingPolicy):
+    """Pulls the arm whose Beta posterior has the highest quantile at `1 - 1 / t`.
 
-    pulls: int = -1  # the line holds until the arm gets more feedback
-    intercept: float = 0.0
-    slope: float = 0.0
-
-
-@attrs.define
-class BayesUCB(IndexPolicy):
-    """Pulls the arm whose Beta posterior has the highest quantile at level `1 - 1 / t`.
-
-    The prior is Beta(`alpha`, `beta`), and the index is the log-odds of that quantile.
+    The index is the log-odds of that quantile. Pending pulls narrow the posterior, as if they had
+    paid its mean.
 
     >>> BayesUCB().probabilities(Step.from_counts(pulls=[100, 4], totals=[60, 1]))
     [0.0, 1.0]
 
     Kaufmann, Cappé and Garivier (2012), On Bayesian upper confidence bounds for bandit problems;
     with c = 0, and t counted from 1 but at least 2.
+
+    Args:
+        alpha: The prior's wins: one number, or one for each arm.
+        beta: The prior's losses, likewise.
     """
 
-    needs = Needs(rewards=(0, 1))
     counts_only = True
+    shortcut = Tangents
+    index_error = 1e-6
 
-    alpha: float = parameter(prior_count, 1.0)
-    beta: float = parameter(prior_count, 1.0)
-    _tangents: list[_Tangent] = state(list)
-    _leader: int = state(0)
-
-    def reset(self, step: Step) -> None:
-        self._tangents, self._leader = [_Tangent() for _ in range(step.n_arms)], 0
+    alpha: float | list[float] = parameter(one_or_per_arm(prior_count), 1.0)
+    beta: float | list[float] = parameter(one_or_per_arm(prior_count), 1.0)
 
     def index(self, step: Step, arm: int) -> float:
-        return self._posterior(step, arm).quantile(_surprise(step))[0]
+        return self.belief(step, arm).quantile(self.level(step.t))[0]
 
     def indices(self, step: Step) -> list[float]:
         return [self.index(step, arm) for arm in range(step.n_arms)]
 
-    def select(self, step: Step, rng: Random) -> int:
-        """The best of `indices`, solving only for the quantiles that bounds cannot rule out."""
-        surprise = _surprise(step)
-        bounds = [
-            line.intercept + line.slope * surprise if line.pulls == step.pulls[arm] else math.inf
-            for arm, line in enumerate(self._tangents)
-        ]
-        solved, arm = [False] * step.n_arms, self._leader
-        while not solved[arm]:
-            bounds[arm], posterior = -math.inf, self._posterior(step, arm)
-            if posterior.quantile_surely_exceeds(surprise, max(bounds) + _SLACK):
-                self._leader = arm
-                return arm
-            index, slope = posterior.quantile(surprise)
-            self._tangents[arm] = _Tangent(step.pulls[arm], index - slope * surprise, slope)
-            bounds[arm], solved[arm] = index, True
-            hopes = [bound + (0.0 if solved[a] else _SLACK) for a, bound in enumerate(bounds)]
-            arm = hopes.index(max(hopes))
-        self._leader = argmax(bounds, rng)
-        return self._leader
+    def level(self, t: int) -> float:
+        return math.log(max(t + 1, 2))
 
-    def _posterior(self, step: Step, arm: int) -> LogOdds:
-        wins = step.totals[arm]
-        return LogOdds.of_beta(self.alpha + wins, self.beta + (step.pulls[arm] - wins))
+    def belief(self, step: Step, arm: int) -> LogOdds:
+        wins, losses = self.posterior(step, arm)
+        growth = 1.0 + step.pending[arm] / (wins + losses)
+        return LogOdds.of_beta(wins * growth, losses * growth)
 
+    # What the `Tangents` search asks.
 
-def _surprise(step: Step) -> float:
-    return math.log(max(step.t + 1, 2))
+    def tangent(self, step: Step, arm: int, level: float) -> tuple[float, float]:
+        index, slope = self.belief(step, arm).quantile(level)
+        return index, 1.001 * slope  # the slope is less exact than the index
+
+    def surely_exceeds(self, step: Step, arm: int, level: float, bar: float) -> bool:
+        return self.belief(step, arm).quantile_surely_exceeds(level, bar)
+
+    def twins(self, step: Step, arm: int, other: int) -> bool:
+        alike = self.posterior(step, arm) == self.posterior(step, other)
+        return alike and same_counts(step, arm, other)

@@ -5,17 +5,16 @@ from random import Random
 
 import attrs
 
-from manyarms.core import Policy, Step, argmax
-from manyarms.core.choice import argmax_probabilities
-from manyarms.core.validation import parameter, state, whole
-from manyarms.policies.scores import averages, neglect
+from manyarms.core import Policy, Step, argmax, parameter, state, whole
+from manyarms.policies.scores import averages, best_arm, best_arm_chances, neglect
 
 
 @attrs.define
 class ExploreThenCommit(Policy):
     """Pulls each arm `pulls` times, then the one with the best average for ever.
 
-    While any of those rewards is still to arrive, it goes on pulling the arms evenly.
+    While any of those rewards is still to arrive, it goes on pulling the arms evenly. When its arm
+    is absent, it pulls the best average among the rest.
 
     >>> ExploreThenCommit(10).probabilities(Step.from_counts(pulls=[10, 9], totals=[8, 1]))
     [0.0, 1.0]
@@ -23,6 +22,9 @@ class ExploreThenCommit(Policy):
     [1.0, 0.0]
 
     Lattimore and Szepesvári (2020), Bandit Algorithms, chapter 6; each turn is in random order.
+
+    Args:
+        pulls: How many rewards to see from each arm before committing.
     """
 
     pulls: int = parameter(whole(1), 100)
@@ -32,17 +34,18 @@ class ExploreThenCommit(Policy):
         self.committed = -1
 
     def select(self, step: Step, rng: Random) -> int:
-        if self.committed >= 0:
+        if self.committed >= 0 and step.available[self.committed]:
             return self.committed
-        arm = argmax(self._scores(step), rng)
-        if min(step.pulls) >= self.pulls:
+        scores = self._scores(step)
+        arm = best_arm(scores, step, rng)
+        if self.committed < 0 and min(step.pulls) >= self.pulls and scores[arm] == max(scores):
             self.committed = arm
         return arm
 
     def probabilities(self, step: Step) -> list[float]:
-        if self.committed >= 0:
+        if self.committed >= 0 and step.available[self.committed]:
             return [float(arm == self.committed) for arm in range(step.n_arms)]
-        return argmax_probabilities(self._scores(step))
+        return best_arm_chances(self._scores(step), step)
 
     def recommend(self, step: Step, rng: Random) -> int:
         if self.committed >= 0:
@@ -50,6 +53,7 @@ class ExploreThenCommit(Policy):
         return argmax(averages(step, untried=-math.inf), rng)
 
     def _scores(self, step: Step) -> list[float]:
-        if min(step.pulls) >= self.pulls:
+        arms = step.available_arms()
+        if all(step.pulls[arm] >= self.pulls for arm in arms):
             return averages(step, untried=-math.inf)
-        return neglect(step, range(step.n_arms))
+        return neglect(step, arms)

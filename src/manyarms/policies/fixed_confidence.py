@@ -5,10 +5,21 @@ from random import Random
 
 import attrs
 
-from manyarms.core import Feedback, Needs, Policy, Step, argmax
-from manyarms.core.choice import argmax_probabilities
-from manyarms.core.validation import number, optional, parameter, positive, state
-from manyarms.policies.scores import averages, challengers, neglect
+from manyarms.core import (
+    Feedback,
+    Needs,
+    Policy,
+    Step,
+    argmax,
+    argmax_probabilities,
+    number,
+    optional,
+    parameter,
+    positive,
+    state,
+    total,
+)
+from manyarms.policies.scores import averages, neglect
 
 
 @attrs.define
@@ -27,7 +38,7 @@ class FixedConfidence(Policy):
 
     def __attrs_post_init__(self) -> None:
         if self.std is not None:
-            vars(self).update(needs=Needs())
+            vars(self).update(needs=Needs(all_arms=True))
 
     def reset(self, step: Step) -> None:
         self.lower, self.upper = [-math.inf] * step.n_arms, [math.inf] * step.n_arms
@@ -62,8 +73,7 @@ class FixedConfidence(Policy):
 class SuccessiveElimination(FixedConfidence):
     """Pulls the arms in turn, drops each that is surely worse, and stops when one is left.
 
-    If it stops, its arm is within `tolerance` of the best with chance at least 1 - `delta`. Rewards
-    lie from 0 to 1 unless `std` gives their (sub-Gaussian) noise.
+    If it stops, its arm is within `tolerance` of the best with chance at least 1 - `delta`.
 
     >>> from manyarms import Runner, environments
     >>> result = Runner(environments.Bernoulli([0, 1]), SuccessiveElimination()).run(1000)
@@ -72,9 +82,14 @@ class SuccessiveElimination(FixedConfidence):
 
     Even-Dar, Mannor and Mansour (2006), Action elimination and stopping conditions for the
     multi-armed bandit and reinforcement learning problems; each arm's radius follows its own count.
+
+    Args:
+        delta: The most chance of stopping on a wrong arm.
+        tolerance: How far below the best an arm may be, and still count as right.
+        std: The (sub-Gaussian) noise of one reward. Left out, rewards lie from 0 to 1.
     """
 
-    needs = Needs(rewards=(0, 1), instead="SuccessiveElimination(std=...)")
+    needs = Needs(rewards=(0, 1), all_arms=True, instead="SuccessiveElimination(std=...)")
 
     survivors: list[int] = state(list)
 
@@ -96,8 +111,10 @@ class SuccessiveElimination(FixedConfidence):
 
     def _eliminate(self) -> None:
         floor = max(self.lower)
-        for arm in [arm for arm in self.survivors if self.upper[arm] < floor]:
-            self.survivors.remove(arm)
+        beaten = [arm for arm in self.survivors if self.upper[arm] < floor]
+        if beaten:
+            self.survivors = [arm for arm in self.survivors if self.upper[arm] >= floor]
+        for arm in beaten:
             self.lower[arm] = self.upper[arm] = -math.inf
 
 
@@ -105,8 +122,7 @@ class SuccessiveElimination(FixedConfidence):
 class LUCB(FixedConfidence):
     """Pulls the best average and its most hopeful rival in turn, and stops when they separate.
 
-    If it stops, its arm is within `tolerance` of the best with chance at least 1 - `delta`. Rewards
-    lie from 0 to 1 unless `std` gives their (sub-Gaussian) noise.
+    If it stops, its arm is within `tolerance` of the best with chance at least 1 - `delta`.
 
     >>> from manyarms import Runner, environments
     >>> result = Runner(environments.Bernoulli([0, 1]), LUCB()).run(1000)
@@ -115,9 +131,14 @@ class LUCB(FixedConfidence):
 
     Kalyanakrishnan, Tewari, Auer and Stone (2012), PAC subset selection in stochastic multi-armed
     bandits; with one pull a round, and a radius that follows each arm's own count.
+
+    Args:
+        delta: The most chance of stopping on a wrong arm.
+        tolerance: How far below the best an arm may be, and still count as right.
+        std: The (sub-Gaussian) noise of one reward. Left out, rewards lie from 0 to 1.
     """
 
-    needs = Needs(rewards=(0, 1), instead="LUCB(std=...)")
+    needs = Needs(rewards=(0, 1), all_arms=True, instead="LUCB(std=...)")
 
     def select(self, step: Step, rng: Random) -> int:
         leader = argmax(self._merits(step), rng)
@@ -127,7 +148,17 @@ class LUCB(FixedConfidence):
         leads = argmax_probabilities(self._merits(step))
         if not self._rivals_turn(step):
             return leads
-        return challengers(leads, self.rivals)
+        # The rival has the highest upper bound, unless the leader alone has that.
+        hopeful = argmax_probabilities(self.upper)
+        tops = [arm for arm in range(step.n_arms) if hopeful[arm] > 0.0]
+        among = total(leads[arm] for arm in tops)
+        chances = [max(1.0 - among, 0.0) * share for share in hopeful]
+        if len(tops) == 1:
+            runners_up = argmax_probabilities(self.rivals(tops[0]))
+            return [chances[arm] + among * runners_up[arm] for arm in range(step.n_arms)]
+        for arm in tops:
+            chances[arm] += (among - leads[arm]) / (len(tops) - 1)
+        return chances
 
     def _merits(self, step: Step) -> list[float]:
         if min(step.pulls) == 0:

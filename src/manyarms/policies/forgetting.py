@@ -1,14 +1,11 @@
-"""UCB and Thompson sampling on recent rewards, for a world that changes."""
+"""UCB and Thompson sampling on recent rewards, for arms that change."""
 
 import math
-from collections.abc import Sequence
 from typing import ClassVar
 
 import attrs
 
-from manyarms.core import Step
-from manyarms.core.arithmetic import total
-from manyarms.core.validation import number, parameter, state
+from manyarms.core import Step, number, parameter, state, total
 from manyarms.policies.families import IndexPolicy
 from manyarms.policies.memory import Discounted, Forgetful, SlidingWindow
 from manyarms.policies.thompson import BetaSampler
@@ -30,21 +27,24 @@ class ForgetfulUCB(Forgetful, IndexPolicy):
 
     def index(self, step: Step, arm: int) -> float:
         pulls, scale = self.pulls[arm], self.padding * self.scale
-        return self.totals[arm] / pulls + scale * math.sqrt(self._budget / pulls)
+        return self.totals[arm] / pulls + scale * math.sqrt(
+            self._budget / (pulls + step.pending[arm])
+        )
 
 
+@attrs.define(slots=False)
 class ForgetfulThompson(Forgetful, BetaSampler):
     """Thompson sampling on the counts kept."""
 
-    def evidence(self, step: Step) -> tuple[Sequence[float], Sequence[float]]:
-        return self.pulls, self.totals
+    def evidence(self, step: Step, arm: int) -> tuple[float, float]:
+        return self.pulls[arm], self.totals[arm]
 
 
 @attrs.define
 class SlidingWindowUCB(SlidingWindow, ForgetfulUCB):
     """An upper confidence bound on the latest `window` rewards.
 
-    The bonus is `scale * sqrt(xi * ln(min(t, window)) / pulls)`; `scale` is the rewards' range.
+    The bonus is `scale * sqrt(xi * ln(min(t, window)) / pulls)`, where pending pulls count too.
 
     >>> from manyarms import Runner, environments
     >>> result = Runner(environments.Bernoulli([0, 1]), SlidingWindowUCB(50)).run(200)
@@ -52,6 +52,11 @@ class SlidingWindowUCB(SlidingWindow, ForgetfulUCB):
     [2.0, 48.0]
 
     Garivier and Moulines (2011), On upper-confidence bound policies for switching bandit problems.
+
+    Args:
+        window: How many rewards to remember, over all arms.
+        scale: The range of the rewards. Less explores less.
+        xi: The weight of the logarithm in the bonus.
     """
 
 
@@ -59,7 +64,7 @@ class SlidingWindowUCB(SlidingWindow, ForgetfulUCB):
 class DiscountedUCB(Discounted, ForgetfulUCB):
     """An upper confidence bound on counts that fade by `discount` with each reward.
 
-    The bonus is `2 * scale * sqrt(xi * ln(all pulls) / pulls)`; `scale` is the rewards' range.
+    The bonus is `2 * scale * sqrt(xi * ln(all pulls) / pulls)`, where pending pulls count too.
 
     >>> from manyarms import Runner, environments
     >>> result = Runner(environments.Bernoulli([0, 1]), DiscountedUCB(0.9)).run(200)
@@ -67,6 +72,11 @@ class DiscountedUCB(Discounted, ForgetfulUCB):
     10.0
 
     Garivier and Moulines (2011), On upper-confidence bound policies for switching bandit problems.
+
+    Args:
+        discount: What each reward multiplies all earlier counts by.
+        scale: The range of the rewards. Less explores less.
+        xi: The weight of the logarithm in the bonus.
     """
 
     padding = 2.0
@@ -83,6 +93,11 @@ class SlidingWindowThompson(SlidingWindow, ForgetfulThompson):
 
     Trovò, Paladino, Restelli and Gatti (2020), Sliding-window Thompson sampling for non-stationary
     settings.
+
+    Args:
+        window: How many rewards to remember, over all arms.
+        alpha: The prior's wins: one number, or one for each arm.
+        beta: The prior's losses, likewise.
     """
 
 
@@ -96,4 +111,9 @@ class DiscountedThompson(Discounted, ForgetfulThompson):
     10.0
 
     Raj and Kalyani (2017), Taming non-stationary bandits: a Bayesian approach.
+
+    Args:
+        discount: What each reward multiplies all earlier counts by.
+        alpha: The prior's wins: one number, or one for each arm.
+        beta: The prior's losses, likewise.
     """

@@ -2,17 +2,14 @@
 
 import attrs
 
-from manyarms.core import Feedback, Step
-from manyarms.core.validation import one_of, parameter, positive, state
+from manyarms.core import Feedback, Step, one_of, parameter, positive, state
 from manyarms.policies.adversarial import ScoringPolicy
-from manyarms.policies.scores import softmax
+from manyarms.policies.maths.weights import softmax
 
 
 @attrs.define
 class GradientBandit(ScoringPolicy):
     """Pulls by a softmax of preferences, which climb the gradient of the expected reward.
-
-    With `baseline`, a reward counts by how far it exceeds the average of those before it.
 
     >>> policy, step = GradientBandit(baseline=False), Step.from_counts([0, 0], [0, 0])
     >>> policy.reset(step)
@@ -21,6 +18,10 @@ class GradientBandit(ScoringPolicy):
     [0.05, -0.05]
 
     Sutton and Barto (2018), Reinforcement Learning, section 2.8.
+
+    Args:
+        step_size: The learning rate. Lower it for rewards that vary by much more than 1.
+        baseline: Whether a reward counts by how far it exceeds the average of those before it.
     """
 
     step_size: float = parameter(positive, 0.1)

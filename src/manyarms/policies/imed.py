@@ -4,16 +4,16 @@ import math
 
 import attrs
 
-from manyarms.core import Needs, Step
-from manyarms.core.validation import state
-from manyarms.policies.divergence import kl
+from manyarms.core import Needs, Step, kl, state
 from manyarms.policies.families import IndexPolicy
-from manyarms.policies.scores import averages
+from manyarms.policies.scores import times_chosen
 
 
 @attrs.define
 class IMED(IndexPolicy):
     """Pulls the arm least ruled out: the lowest `pulls * kl(average, best average) + ln pulls`.
+
+    Pending pulls count too, and the best average is among the available arms.
 
     >>> IMED().probabilities(Step.from_counts(pulls=[100, 4], totals=[60, 1]))
     [0.0, 1.0]
@@ -28,9 +28,9 @@ class IMED(IndexPolicy):
     _best: float = state(0.0)
 
     def indices(self, step: Step) -> list[float]:
-        self._best = max(averages(step, untried=0.0))
+        self._best = max(step.mean(a) if step.available[a] else 0.0 for a in range(step.n_arms))
         return super().indices(step)
 
     def index(self, step: Step, arm: int) -> float:
-        pulls = step.pulls[arm]
-        return -pulls * kl(step.totals[arm] / pulls, self._best) - math.log(pulls)
+        pulls = times_chosen(step, arm)
+        return -pulls * kl(step.mean(arm), self._best) - math.log(pulls)

@@ -1,22 +1,22 @@
-"""Thompson sampling with a model of the context for each arm."""
+"""Thompson sampling on linear models."""
 
 import math
+from random import Random
 
 import attrs
 
-from manyarms.core import Feedback, Needs, Step
-from manyarms.core.validation import number, parameter
+from manyarms.core import Feedback, Needs, Step, dot, number, parameter
 from manyarms.policies.gaussian_thompson import NormalSampler
-from manyarms.policies.log_odds import sigmoid
-from manyarms.policies.ridge import RidgePolicy
+from manyarms.policies.linear import RidgePolicy, SharedRidgePolicy
+from manyarms.policies.maths.log_odds import sigmoid
+from manyarms.policies.scores import best_arm
 
 
 @attrs.define
 class LinearThompson(RidgePolicy, NormalSampler):
     """Draws each arm's linear prediction from its posterior, and pulls the arm with the highest.
 
-    `alpha` scales the posterior's spread; the noise of one reward is the Bayesian choice. Drawing
-    the prediction is the same as drawing the weights, and cheaper.
+    Drawing the prediction is the same as drawing the weights, and cheaper.
 
     >>> policy, step = LinearThompson(), Step.from_counts([0, 0], [0, 0], n_features=1)
     >>> policy.reset(step)
@@ -27,6 +27,10 @@ class LinearThompson(RidgePolicy, NormalSampler):
 
     Agrawal and Goyal (2013), Thompson sampling for contextual bandits with linear payoffs; with
     disjoint models, and `alpha` for their v.
+
+    Args:
+        alpha: Scales the posterior's spread. The noise of one reward is the Bayesian choice.
+        ridge: The penalty on the squares of the weights.
     """
 
     alpha: float = parameter(number(0), 1.0)
@@ -49,6 +53,10 @@ class LogisticThompson(LinearThompson):
 
     Chapelle and Li (2011), An empirical evaluation of Thompson sampling, algorithm 3: a Laplace
     approximation after each reward, here with a full covariance in place of their diagonal one.
+
+    Args:
+        alpha: Scales the posterior's spread. 1 is the Bayesian choice.
+        ridge: The penalty on the squares of the weights.
     """
 
     needs = Needs(context=True, rewards=(0, 1), instead="LinearThompson")
@@ -67,3 +75,31 @@ class LogisticThompson(LinearThompson):
                 break
             score += move
         model.correct(x, error + curvature * (score - mean), curvature)
+
+
+@attrs.define
+class SharedLinearThompson(SharedRidgePolicy):
+    """Draws the weights of one shared model, and pulls the arm whose features then score highest.
+
+    The arms' scores are correlated, so it gives no `probabilities`.
+
+    >>> from manyarms import Runner, environments
+    >>> Runner(environments.SharedLinear(20, 3), SharedLinearThompson(0.1)).run(300).regret < 10
+    True
+
+    Agrawal and Goyal (2013), Thompson sampling for contextual bandits with linear payoffs; with
+    `alpha` for their v.
+
+    Args:
+        alpha: Scales the posterior's spread. The noise of one reward is the Bayesian choice.
+        ridge: The penalty on the squares of the weights.
+    """
+
+    alpha: float = parameter(number(0), 1.0)
+
+    def select(self, step: Step, rng: Random) -> int:
+        assert step.arm_features is not None
+        weights = self.model.draw_weights(self.alpha, rng)
+        return best_arm(
+            [dot(weights, x, step.n_arm_features) for x in step.arm_features], step, rng
+        )

@@ -4,8 +4,7 @@ from abc import abstractmethod
 
 import attrs
 
-from manyarms.core import Feedback, Policy, Step
-from manyarms.core.validation import parameter, probability, state, whole
+from manyarms.core import Feedback, Policy, Step, parameter, probability, state, whole
 
 
 # These have no slots, so that a policy can pair one with another base.

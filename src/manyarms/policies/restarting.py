@@ -7,9 +7,19 @@ from random import Random
 
 import attrs
 
-from manyarms.core import Feedback, Policy, Step, instance_of
-from manyarms.core.plugins import provides
-from manyarms.core.validation import number, parameter, positive, probability, state
+from manyarms.core import (
+    Feedback,
+    Policy,
+    Step,
+    instance_of,
+    number,
+    parameter,
+    positive,
+    probabilities_of,
+    probability,
+    provides,
+    state,
+)
 from manyarms.policies.scores import with_exploration
 from manyarms.policies.thompson import Thompson
 
@@ -46,7 +56,7 @@ class Restarting(Policy):
     The test is two-sided, one for each arm, in the Page-Hinkley form. It measures each reward
     against the arm's running mean, in running standard deviations and at most 4 of them, and sums
     what exceeds `drift`. When a sum passes `threshold`, all arms are forgotten, and so are rewards
-    still on their way. A share `exploration` of pulls is uniform, to keep watch on every arm.
+    still on their way.
 
     >>> from manyarms import Runner, environments
     >>> Runner(environments.Bernoulli([0.3, 0.5]), Restarting(Thompson())).run(500).policy.restarts
@@ -54,6 +64,13 @@ class Restarting(Policy):
 
     Liu, Lee and Shroff (2018), A change-detection based framework for piecewise-stationary
     multi-armed bandit problem; here with standardised rewards, and one restart for all arms.
+
+    Args:
+        policy: The policy to play.
+        threshold: The sum that raises the alarm. A shift of `s` deviations takes about
+            `threshold / (s - drift)` pulls of that arm.
+        drift: Taken off each deviation. Smaller shifts go unseen.
+        exploration: The share of uniform pulls, which keeps watch on idle arms.
     """
 
     policy: Policy = parameter(instance_of(Policy), attrs.Factory(Thompson))
@@ -86,34 +103,37 @@ class Restarting(Policy):
 
     def select(self, step: Step, rng: Random) -> int:
         if rng.random() < self.exploration:
-            return rng.randrange(step.n_arms)
+            return step.random_arm(rng)
         return self._playing.select(self._seen(step), rng)
 
     def update(self, step: Step, feedback: Feedback) -> None:
         arm, reward, t = feedback.arm, feedback.reward, feedback.t - self._since
         if t < 0:
-            self._stale[arm] -= 1
+            self._stale[arm] = max(self._stale[arm] - 1, 0)  # the rest of a slate is never pending
         elif self._detectors[arm].add(reward, self.drift) > self.threshold:
             self.restarts, self._since, self._stale = self.restarts + 1, step.t, step.pending.copy()
             self._start(step, [0] * step.n_arms, [0.0] * step.n_arms)
         else:
             self._view.record(arm, reward)
             shifted = Feedback(arm, reward, t, feedback.context, feedback.probability)
+            shifted.arm_features, shifted.observation = feedback.arm_features, feedback.observation
             self._playing.update(self._seen(step), shifted)
 
     def probabilities(self, step: Step) -> Sequence[float]:
-        return with_exploration(self._playing.probabilities(self._seen(step)), self.exploration)
+        chances = probabilities_of(self._playing, self._seen(step))
+        return with_exploration(chances, self.exploration, step)
 
     def finished(self, step: Step) -> bool:
         return self._playing.finished(self._seen(step))
 
-    def recommend(self, step: Step, rng: Random) -> int:
+    def recommend(self, step: Step, rng: Random) -> int | None:
         return self._playing.recommend(self._seen(step), rng)
 
     def _start(self, step: Step, pulls: list[int], totals: list[float]) -> None:
         rounds = None if step.rounds is None else step.rounds - self._since
-        self._view = Step(0, step.n_arms, rounds, pulls, totals, [0] * step.n_arms)
-        self._view.n_features, self._view.received = step.n_features, sum(pulls)
+        self._view = view = Step(0, step.n_arms, rounds, pulls, totals, [0] * step.n_arms)
+        view.n_features, view.n_arm_features = step.n_features, step.n_arm_features
+        view.received, view.slate, view.observed = sum(pulls), step.slate, step.observed
         self._detectors = [Cusum() for _ in range(step.n_arms)]
         self._playing = deepcopy(self.policy)
         self._playing.reset(self._seen(step))
@@ -121,6 +141,9 @@ class Restarting(Policy):
     def _seen(self, step: Step) -> Step:
         view = self._view
         view.t, view.context = step.t - self._since, step.context
+        view.restricted, view.place = step.restricted, step.place
+        view.available, view.n_available = step.available, step.n_available
+        view.arm_features = step.arm_features
         for arm in range(step.n_arms):
             view.pending[arm] = step.pending[arm] - self._stale[arm]
         return view

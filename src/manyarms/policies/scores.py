@@ -1,11 +1,10 @@
-"""Scores and chances that several policies share."""
+"""Scoring the arms, and choosing among those that are available."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from random import Random
 
-from manyarms.core import Step
-from manyarms.core.arithmetic import total
-from manyarms.core.choice import argmax_probabilities
+from manyarms.core import Step, argmax, argmax_probabilities, podium
 
 
 def averages(step: Step, untried: float) -> list[float]:
@@ -14,40 +13,52 @@ def averages(step: Step, untried: float) -> list[float]:
     return [totals[arm] / pulls[arm] if pulls[arm] else untried for arm in range(step.n_arms)]
 
 
+def times_chosen(step: Step, arm: int) -> int:
+    """The arm's pulls, with those whose rewards are still to arrive."""
+    return step.pulls[arm] + step.pending[arm]
+
+
 def neglect(step: Step, arms: Sequence[int]) -> list[float]:
-    """Scores that favour whichever of `arms` was chosen least, counting pending choices too."""
+    """Scores that favour whichever of `arms` was chosen least."""
     scores = [-math.inf] * step.n_arms
     for arm in arms:
-        scores[arm] = -float(step.pulls[arm] + step.pending[arm])
+        scores[arm] = -float(times_chosen(step, arm))
     return scores
 
 
-def softmax(scores: Sequence[float], temperature: float) -> list[float]:
-    """Chances in proportion to exp(score / temperature), without overflow."""
-    top = max(scores)
-    if top == math.inf:
+def best_arm(scores: Sequence[float], step: Step, rng: Random) -> int:
+    """The available arm with the highest score. Only a tie draws from `rng`."""
+    if not step.restricted:
+        return argmax(scores, rng)
+    arms = step.available_arms()
+    return arms[argmax([scores[arm] for arm in arms], rng)]
+
+
+def first_best_arm(scores: Sequence[float], step: Step) -> int:
+    """The lowest-numbered of the available arms with the highest score."""
+    arms = step.available_arms()
+    return arms[podium([scores[arm] for arm in arms])[0]]
+
+
+def best_arm_chances(scores: Sequence[float], step: Step) -> list[float]:
+    """The chance that `best_arm` returns each arm."""
+    if not step.restricted:
         return argmax_probabilities(scores)
-    powers = [(score - top) / temperature for score in scores]
-    # `exp` is slow to find that it underflows, which late in a long run is most of the time.
-    return normalised([0.0 if power < -750.0 else math.exp(power) for power in powers])
+    return by_arm(argmax_probabilities([scores[arm] for arm in step.available_arms()]), step)
 
 
-def normalised(weights: Sequence[float]) -> list[float]:
-    whole = total(weights)
-    return [weight / whole for weight in weights]
+def by_arm(chances: Sequence[float], step: Step) -> list[float]:
+    """Every arm's chance, given those of the available arms, in order."""
+    every = [0.0] * step.n_arms
+    for place, arm in enumerate(step.available_arms()):
+        every[arm] = chances[place]
+    return every
 
 
-def with_exploration(chances: Sequence[float], share: float) -> list[float]:
-    """The chances once a `share` of all pulls goes to an arm drawn uniformly."""
-    floor = share / len(chances)
-    return [floor + (1.0 - share) * chance for chance in chances]
-
-
-def challengers(leads: Sequence[float], scores: Callable[[int], list[float]]) -> list[float]:
-    """The chance that each arm has the best `scores(leader)`, for a leader drawn from `leads`."""
-    chances = [0.0] * len(leads)
-    for leader, lead in enumerate(leads):
-        if lead > 0.0:
-            for arm, share in enumerate(argmax_probabilities(scores(leader))):
-                chances[arm] += lead * share
-    return chances
+def with_exploration(chances: Sequence[float], share: float, step: Step) -> list[float]:
+    """The chances once a `share` of all pulls goes to an available arm drawn uniformly."""
+    floor = share / step.n_available
+    return [
+        floor + (1.0 - share) * chances[arm] if step.available[arm] else 0.0
+        for arm in range(step.n_arms)
+    ]

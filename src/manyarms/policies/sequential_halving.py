@@ -5,9 +5,7 @@ from random import Random
 
 import attrs
 
-from manyarms.core import Feedback, Needs, Policy, Step, argmax
-from manyarms.core.choice import argmax_probabilities
-from manyarms.core.validation import state
+from manyarms.core import Feedback, Needs, Policy, Step, argmax, argmax_probabilities, state
 from manyarms.policies.scores import neglect
 
 
@@ -26,7 +24,7 @@ class SequentialHalving(Policy):
     keeps the rewards of earlier phases.
     """
 
-    needs = Needs(horizon=True)
+    needs = Needs(horizon=True, all_arms=True)
 
     survivors: list[int] = state(list)
     _goal: int = state(0)  # the pulls of each survivor at which this phase ends

@@ -4,11 +4,10 @@ import math
 
 import attrs
 
-from manyarms.core import Step
-from manyarms.core.arithmetic import total
-from manyarms.core.validation import number, parameter
+from manyarms.core import Step, number, parameter, total
 from manyarms.policies.families import RandomizedPolicy
-from manyarms.policies.ridge import RidgePolicy
+from manyarms.policies.linear import RidgePolicy
+from manyarms.policies.scores import by_arm
 
 
 @attrs.define
@@ -26,13 +25,19 @@ class SquareCB(RidgePolicy, RandomizedPolicy):
 
     Foster and Rakhlin (2020), Beyond UCB; with ridge regression as the oracle, and a learning rate
     that grows with t in place of one fixed by the horizon.
+
+    Args:
+        gamma: Scales the learning rate. Higher explores less.
+        ridge: The penalty on the squares of the weights.
     """
 
     gamma: float = parameter(number(0, 1e12), 10.0)
 
     def probabilities(self, step: Step) -> list[float]:
-        predictions = self.predictions(step)
-        best, rate = max(predictions), self.gamma * math.sqrt(step.n_arms * step.received)
-        chances = [1.0 / (step.n_arms + rate * (best - value)) for value in predictions]
-        rest = (1.0 - total(chances)) / predictions.count(best)
-        return [chances[a] + (rest if predictions[a] == best else 0.0) for a in range(step.n_arms)]
+        every, arms = self.predictions(step), step.n_available
+        values = [every[arm] for arm in step.available_arms()] if step.restricted else every
+        best, rate = max(values), self.gamma * math.sqrt(arms * step.received)
+        chances = [1.0 / (arms + rate * (best - value)) for value in values]
+        rest = (1.0 - total(chances)) / values.count(best)
+        chances = [chances[a] + (rest if values[a] == best else 0.0) for a in range(arms)]
+        return by_arm(chances, step) if step.restricted else chances

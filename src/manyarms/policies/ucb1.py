@@ -4,24 +4,31 @@ import math
 
 import attrs
 
-from manyarms.core.validation import number, parameter
-from manyarms.policies.upper_bound import UpperBoundPolicy
+from manyarms.core import Step, number, parameter
+from manyarms.policies.scores import times_chosen
+from manyarms.policies.search import SearchingPolicy, Widths
 
 
 @attrs.define
-class UCB1(UpperBoundPolicy):
-    """The highest average plus `scale * sqrt(2 ln t / pulls)`; `scale` is the rewards' range.
+class UCB1(SearchingPolicy):
+    """The highest average plus `scale * sqrt(2 ln t / pulls)`, where pending pulls count too.
 
-    >>> from manyarms import Step
     >>> UCB1().probabilities(Step.from_counts(pulls=[100, 2], totals=[60, 1]))
     [0.0, 1.0]
 
     Auer, Cesa-Bianchi and Fischer (2002), Finite-time analysis of the multiarmed bandit problem.
+
+    Args:
+        scale: The range of the rewards. Less explores less.
     """
 
-    counts_only = has_ceilings = True
+    counts_only = True
+    shortcut = Widths
 
     scale: float = parameter(number(0), 1.0)
 
-    def bound(self, mean: float, pulls: int, level: float) -> float:
-        return mean + self.scale * math.sqrt(2.0 * level / pulls)
+    def index(self, step: Step, arm: int) -> float:
+        return step.mean(arm) + self.width(step, arm) * math.sqrt(math.log(step.t))
+
+    def width(self, step: Step, arm: int) -> float:
+        return self.scale * math.sqrt(2.0 / times_chosen(step, arm))

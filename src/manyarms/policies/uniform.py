@@ -18,7 +18,7 @@ class Uniform(Policy):
     counts_only = True
 
     def select(self, step: Step, rng: Random) -> int:
-        return rng.randrange(step.n_arms)
+        return step.random_arm(rng)
 
     def probabilities(self, step: Step) -> list[float]:
-        return [1.0 / step.n_arms] * step.n_arms
+        return [1.0 / step.n_available if there else 0.0 for there in step.available]

@@ -1,12 +1,12 @@
-"""Upper confidence bounds that narrow for arms whose rewards vary little."""
+"""Upper confidence bounds that narrow for arms whose rewards vary little. Pending pulls count."""
 
 import math
 
 import attrs
 
-from manyarms.core import Feedback, Needs, Step
-from manyarms.core.validation import number, parameter, state
+from manyarms.core import Feedback, Needs, Step, number, parameter, state
 from manyarms.policies.families import IndexPolicy
+from manyarms.policies.scores import times_chosen
 
 
 @attrs.define
@@ -43,7 +43,7 @@ class UCB1Tuned(VarianceIndex):
 
     def index(self, step: Step, arm: int) -> float:
         mean, variance = self.moments(step, arm)
-        budget = math.log(step.t) / step.pulls[arm]
+        budget = math.log(step.t) / times_chosen(step, arm)
         return mean + math.sqrt(budget * min(0.25, variance + math.sqrt(2.0 * budget)))
 
 
@@ -58,11 +58,14 @@ class UCBV(VarianceIndex):
 
     Audibert, Munos and Szepesvári (2009), Exploration-exploitation tradeoff using variance
     estimates in multi-armed bandits; UCB-V with b = c = 1.
+
+    Args:
+        zeta: How much to explore. The paper's guarantee needs more than 1.
     """
 
     zeta: float = parameter(number(0), 1.2)
 
     def index(self, step: Step, arm: int) -> float:
         mean, variance = self.moments(step, arm)
-        budget = self.zeta * math.log(step.t) / step.pulls[arm]
+        budget = self.zeta * math.log(step.t) / times_chosen(step, arm)
         return mean + math.sqrt(2.0 * variance * budget) + 3.0 * budget

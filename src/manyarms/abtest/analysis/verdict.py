@@ -17,7 +17,7 @@ from manyarms.core import Policy, Step, instance_of
 from manyarms.experiments import describe
 from manyarms.live import BURN_IN, Guards
 from manyarms.policies import Thompson
-from manyarms.policies.posterior import beta_p_best
+from manyarms.policies.maths import beta_p_best
 from manyarms.stats import Estimate, Floats
 from manyarms.text import Table
 

@@ -1,33 +1,14 @@
 """Relatives of epsilon-greedy, which differ in their estimates or in how often they explore."""
 
-from abc import abstractmethod
 from random import Random
 
 import attrs
 
-from manyarms.core import Feedback, Policy, Step, argmax
-from manyarms.core.choice import argmax_probabilities
-from manyarms.core.validation import number, optional, parameter, probability, state
+from manyarms.core import Feedback, Step, number, optional, parameter, probability, state
 from manyarms.policies.epsilon_greedy import EpsilonGreedy
-from manyarms.policies.ridge import RidgePolicy
-from manyarms.policies.scores import averages, with_exploration
-
-
-class MostlyGreedy(Policy):
-    """Pulls a random arm with chance `exploration`, and otherwise the best of `estimates`."""
-
-    @abstractmethod
-    def exploration(self, step: Step) -> float: ...
-
-    @abstractmethod
-    def estimates(self, step: Step) -> list[float]: ...
-
-    def select(self, step: Step, rng: Random) -> int:
-        self.explored = rng.random() < self.exploration(step)
-        return rng.randrange(step.n_arms) if self.explored else argmax(self.estimates(step), rng)
-
-    def probabilities(self, step: Step) -> list[float]:
-        return with_exploration(argmax_probabilities(self.estimates(step)), self.exploration(step))
+from manyarms.policies.linear import RidgePolicy
+from manyarms.policies.scores import averages
+from manyarms.policies.search import Leader
 
 
 @attrs.define
@@ -39,10 +20,14 @@ class DecayingEpsilonGreedy(EpsilonGreedy):
     [0.25, 0.75]
 
     Auer, Cesa-Bianchi and Fischer (2002), Finite-time analysis of the multiarmed bandit problem;
-    `scale` is their c / d², and t counts from 1.
+    t counts from 1.
+
+    Args:
+        scale: The paper's c / d². Raise it for small gaps between arms.
     """
 
     counts_only = True
+    shortcut = Leader
 
     scale: float = parameter(number(0), 10.0)
     epsilon: float = state(1.0)
@@ -61,11 +46,10 @@ class DecayingEpsilonGreedy(EpsilonGreedy):
 
 
 @attrs.define
-class ActionValue(MostlyGreedy):
+class ActionValue(EpsilonGreedy):
     """Epsilon-greedy on estimates that start at `initial`, with no forced first pulls.
 
-    An estimate is the arm's average or, given a `step_size`, moves that share of the way to each
-    reward. A high `initial` explores by optimism. Past counts start an estimate at their average.
+    Past counts start an estimate at their average.
 
     >>> policy, step = ActionValue(initial=5, step_size=0.1), Step.from_counts([0, 0], [0, 0])
     >>> policy.reset(step)
@@ -74,11 +58,18 @@ class ActionValue(MostlyGreedy):
     [4.6, 5.0]
 
     Sutton and Barto (2018), Reinforcement Learning, sections 2.2 to 2.6.
+
+    Args:
+        epsilon: The chance of exploring in a round.
+        initial: The estimate of an arm with no feedback. A high one explores by optimism.
+        step_size: The share of the way that an estimate moves to each reward. Left out, the
+            estimate is the arm's average.
     """
 
     epsilon: float = parameter(probability, 0.1)
     initial: float = parameter(number(), 0.0)
     step_size: float | None = parameter(optional(probability), None)
+    ties: str | None = state("random")
     values: list[float] = state(list)
 
     def reset(self, step: Step) -> None:
@@ -91,15 +82,12 @@ class ActionValue(MostlyGreedy):
         else:
             self.values[arm] += self.step_size * (feedback.reward - self.values[arm])
 
-    def exploration(self, step: Step) -> float:
-        return self.epsilon
-
-    def estimates(self, step: Step) -> list[float]:
+    def indices(self, step: Step) -> list[float]:
         return self.values
 
 
 @attrs.define
-class LinearEpsilonGreedy(RidgePolicy, MostlyGreedy):
+class LinearEpsilonGreedy(RidgePolicy, EpsilonGreedy):
     """With chance `epsilon` a random arm; otherwise the highest linear prediction for the context.
 
     >>> policy, step = LinearEpsilonGreedy(0.5), Step.from_counts([0, 0], [0, 0], n_features=1)
@@ -111,12 +99,14 @@ class LinearEpsilonGreedy(RidgePolicy, MostlyGreedy):
 
     Li, Chu, Langford and Schapire (2010), A contextual-bandit approach to personalized news article
     recommendation; their epsilon-greedy with disjoint models.
+
+    Args:
+        epsilon: The chance of exploring in a round.
+        ridge: The penalty on the squares of the weights.
     """
 
     epsilon: float = parameter(probability, 0.1)
+    ties: str | None = state("random")
 
-    def exploration(self, step: Step) -> float:
-        return self.epsilon
-
-    def estimates(self, step: Step) -> list[float]:
+    def indices(self, step: Step) -> list[float]:
         return self.predictions(step)

@@ -1,21 +1,6 @@
-"""The Kullback-Leibler divergence between Bernoulli rates, and its inverse."""
+"""The highest mean within a given divergence of an average."""
 
 import math
-
-
-def kl(p: float, q: float) -> float:
-    """The divergence of rate `q` from rate `p`; infinite when `q` rules out what `p` allows.
-
-    >>> round(kl(0.1, 0.5), 6), kl(1.0, 1.0), kl(0.5, 1.0)
-    (0.368064, 0.0, inf)
-    """
-    if p == q:
-        return 0.0
-    if q <= 0.0 or q >= 1.0:
-        return math.inf
-    wins = p * math.log(p / q) if p > 0.0 else 0.0
-    losses = (1.0 - p) * math.log((1.0 - p) / (1.0 - q)) if p < 1.0 else 0.0
-    return max(wins + losses, 0.0)
 
 
 def kl_upper(p: float, budget: float) -> float:
@@ -42,3 +27,19 @@ def kl_upper(p: float, budget: float) -> float:
         if descent < 1e-15 + 2e-5 * min(gap, 1.0 - q):  # the error left is about its square
             break
     return q
+
+
+def poisson_upper(mean: float, budget: float) -> float:
+    """The largest `q` with `q - mean - mean * ln(q / mean) <= budget`, the Poisson divergence.
+
+    >>> round(poisson_upper(2.0, 0.5), 6)
+    3.76543
+    """
+    if budget <= 0.0 or mean < 1e-18 * budget:
+        return mean + budget
+    gap = budget + math.sqrt(budget * (budget + 2.0 * mean))  # above the answer, as in `kl_upper`
+    while True:
+        descent = (gap - mean * math.log1p(gap / mean) - budget) * (mean + gap) / gap
+        gap -= descent
+        if descent < 1e-15 * mean + 1e-5 * gap:
+            return mean + gap
