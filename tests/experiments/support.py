@@ -11,7 +11,7 @@ import numpy as np
 
 from manyarms import Environment, Policy
 from manyarms.environments import Bernoulli
-from manyarms.experiments.results.outcome import MEASURES
+from manyarms.experiments import MEASURES
 from manyarms.experiments.tally import CURVES
 
 ARMS = Bernoulli([0.3, 0.5, 0.4])

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from manyarms.cli import output
-from manyarms.experiments import is_own_file
+from manyarms.core import is_own_file
 
 _BAD_INPUT = (ValueError, TypeError, OSError, ImportError)
 _FRAME = re.compile(r'^ *File "([^<].*)", line (\d+)', re.MULTILINE)

@@ -16,17 +16,20 @@ if TYPE_CHECKING:
     from manyarms.experiments.entries import describe as describe
     from manyarms.experiments.entries import enter as enter
     from manyarms.experiments.entries import grid as grid
-    from manyarms.experiments.own_code import is_own_file as is_own_file
+    from manyarms.experiments.measures import MEASURES as MEASURES
+    from manyarms.experiments.measures import Measure as Measure
     from manyarms.experiments.results.comparison import Comparison as Comparison
-    from manyarms.experiments.results.outcome import MEASURES as MEASURES
+    from manyarms.experiments.results.loading import load as load
     from manyarms.experiments.results.outcome import Curve as Curve
     from manyarms.experiments.results.outcome import Outcome as Outcome
+    from manyarms.experiments.results.outcome import check_quantiles as check_quantiles
     from manyarms.experiments.results.study_results import Results as Results
-    from manyarms.experiments.results.study_results import load as load
     from manyarms.experiments.results.sweep import Sweep as Sweep
     from manyarms.experiments.specs.building import parse_delay as parse_delay
+    from manyarms.experiments.specs.building import parse_delays as parse_delays
     from manyarms.experiments.specs.building import parse_environment as parse_environment
     from manyarms.experiments.specs.building import parse_environments as parse_environments
+    from manyarms.experiments.specs.building import parse_measures as parse_measures
     from manyarms.experiments.specs.building import parse_policies as parse_policies
     from manyarms.experiments.specs.building import parse_policy as parse_policy
     from manyarms.experiments.specs.names import catalogue as catalogue

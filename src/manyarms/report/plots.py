@@ -12,7 +12,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from manyarms.core.validation import one_of
 from manyarms.environments.bounds import lai_robbins
-from manyarms.experiments import MEASURES, Comparison, Results, Sweep, describe
+from manyarms.experiments import Comparison, Results, Sweep, describe
 from manyarms.report.run import known_means
 from manyarms.report.style import COLOURS, GREY, STYLES, legend, line_styles, literal, styled
 
@@ -99,7 +99,9 @@ def plot_spread(
 ) -> Axes:
     """Each run's final regret, or whatever else ranks the policies: the tail that a mean hides."""
     styles = _styles(comparison, policies)
-    ax = styled(ax, f"{MEASURES[comparison.measure].capitalize()} at the end of a run", "Policy")
+    ax = styled(
+        ax, f"{comparison.measures[comparison.measure].heading} at the end of a run", "Policy"
+    )
     key: list[Any] = []
     for row, (label, style) in enumerate(styles.items()):
         ax.text(
@@ -109,7 +111,7 @@ def plot_spread(
             fontsize=9,
             transform=ax.get_yaxis_transform(),
         )
-        values = getattr(comparison[label], comparison.measure)
+        values = comparison[label].values(comparison.measure)
         values = np.sort(values[~np.isnan(values)])
         if not len(values):
             continue
@@ -140,7 +142,7 @@ def plot_sweep(comparison: Comparison, ax: Axes | None = None, *, grid: str | No
         raise ValueError("a sweep plot needs a grid among the policies")
     sweep = comparison.sweeps[0] if grid is None else sweeps[one_of(*sweeps)("grid", grid)]
     parameter, values, lines = _sweep_lines(sweep)
-    ax = styled(ax, parameter, MEASURES[comparison.measure].capitalize())
+    ax = styled(ax, parameter, comparison.measures[comparison.measure].heading)
     winner = sweep.labels.index(sweep.best)
     shown = sorted(
         lines,

@@ -7,7 +7,7 @@ import attrs
 
 from manyarms.core.plugins import provides
 from manyarms.environments.bounds import lai_robbins
-from manyarms.experiments import MEASURES, Comparison, Results, Study
+from manyarms.experiments import Comparison, Results, Study
 from manyarms.report import plots
 from manyarms.report.page import Chart, Page, Section
 from manyarms.report.style import render
@@ -23,7 +23,10 @@ def charts(comparison: Comparison) -> dict[str, list[Chart]]:
     def chart(title: str, plot: Callable[..., object], caption: str, **options: str) -> Chart:
         return Chart(title, partial(plot, comparison, **options), caption)
 
-    measure, bands = MEASURES[comparison.measure], "Bands are 95% intervals of the mean."
+    measure, bands = (
+        comparison.measures[comparison.measure].title,
+        "Bands are 95% intervals of the mean.",
+    )
     regret = f"Reward lost to always pulling the best arm. Lower is better. {bands}"
     if lai_robbins(comparison.environment.plugin):
         regret += " The Lai-Robbins bound holds only in the long run: a curve may lie below it."

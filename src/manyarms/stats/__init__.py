@@ -1,23 +1,19 @@
 """Estimates and their intervals."""
 
-from manyarms.stats.chi_square import clearly_differ
-from manyarms.stats.intervals import (
-    RISK,
-    Estimate,
-    Floats,
-    estimate,
-    margin,
-    paired_difference,
-    rank,
-)
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "RISK",
-    "Estimate",
-    "Floats",
-    "clearly_differ",
-    "estimate",
-    "margin",
-    "paired_difference",
-    "rank",
-]
+from manyarms.core import lazy_exports
+
+if TYPE_CHECKING:
+    from manyarms.stats.chi_square import clearly_differ as clearly_differ
+    from manyarms.stats.intervals import RISK as RISK
+    from manyarms.stats.intervals import Estimate as Estimate
+    from manyarms.stats.intervals import Floats as Floats
+    from manyarms.stats.intervals import estimate as estimate
+    from manyarms.stats.intervals import margin as margin
+    from manyarms.stats.intervals import paired_difference as paired_difference
+    from manyarms.stats.intervals import proportion as proportion
+    from manyarms.stats.intervals import rank as rank
+    from manyarms.stats.intervals import runs_to_trust as runs_to_trust
+else:
+    __getattr__, __dir__, __all__ = lazy_exports(__name__)

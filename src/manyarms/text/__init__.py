@@ -1,6 +1,17 @@
-"""Tables for the terminal, and files written safely."""
+"""Figures and tables for the terminal, and files written safely."""
 
-from manyarms.text.table import Table, element, plus_minus, printable, with_range
-from manyarms.text.writing import inert, replacing
+from typing import TYPE_CHECKING
 
-__all__ = ["Table", "element", "inert", "plus_minus", "printable", "replacing", "with_range"]
+from manyarms.core import lazy_exports
+
+if TYPE_CHECKING:
+    from manyarms.text.figures import counted as counted
+    from manyarms.text.figures import plus_minus as plus_minus
+    from manyarms.text.figures import with_range as with_range
+    from manyarms.text.table import Table as Table
+    from manyarms.text.table import element as element
+    from manyarms.text.table import printable as printable
+    from manyarms.text.writing import inert as inert
+    from manyarms.text.writing import replacing as replacing
+else:
+    __getattr__, __dir__, __all__ = lazy_exports(__name__)

@@ -1,17 +1,12 @@
-"""Results as text: rounded to the digits that mean something, and laid out in columns."""
+"""Text laid out in columns, for a terminal or a notebook."""
 
-import math
 import re
 import sys
 import textwrap
 from collections.abc import Iterable, Sequence
 from html import escape
-from typing import TYPE_CHECKING
 
 import attrs
-
-if TYPE_CHECKING:
-    from manyarms.stats import Estimate
 
 _GAP = 3  # between columns
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -26,6 +21,11 @@ class Table:
     ───────────
     [b]   1,204
     One run.
+
+    Attributes:
+        header: Each column's heading.
+        rows: Each row's cells.
+        note: A paragraph to go under the table.
     """
 
     header: Sequence[str]
@@ -33,7 +33,11 @@ class Table:
     note: str = ""
 
     def text(self, width: int = sys.maxsize) -> str:
-        """The table and its note. To fit `width`, words wrap, and then columns go on below."""
+        """The table and its note. To fit `width`, words wrap, and then columns go on below.
+
+        Args:
+            width: The most characters in a line.
+        """
         lines = [[printable(cell) for cell in row] for row in [self.header, *self.rows]]
         labels, *numbers = [
             _Column(heading, cells, words=not place)
@@ -112,51 +116,19 @@ def printable(text: str) -> str:
 
     >>> print(printable("red\x1b[31m"))
     red\x1b[31m
+
+    Args:
+        text: Any text.
     """
     return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
 
 
 def element(tag: str, text: str) -> str:
+    """An HTML element that shows `text` as it is.
+
+    Args:
+        tag: The element's name.
+        text: Any text.
+    """
     # The classes keep a notebook from reading `$5 or $10` as a formula.
     return f'<{tag} class="tex2jax_ignore mathjax_ignore">{escape(text)}</{tag}>'
-
-
-def plus_minus(found: "Estimate | None", percent: bool = False) -> str:
-    """An estimate with its margin.
-
-    >>> from manyarms.stats import Estimate
-    >>> plus_minus(Estimate(1234.567, 1231.1, 1238.034))
-    '1,234.6 ± 3.5'
-    >>> plus_minus(Estimate(0.91234, 0.9, 0.92468), percent=True)
-    '91.2% ± 1.2'
-    """
-    if found is None or math.isnan(found.mean):
-        return "-"
-    mean, margin = (found.mean * 100, found.margin * 100) if percent else (found.mean, found.margin)
-    places = _places(mean, margin)
-    text = f"{mean:z,.{places}f}{'%' * percent}"
-    return f"{text} ± {margin:,.{places}f}" if round(margin, places) > 0 else text
-
-
-def with_range(found: "Estimate", percent: bool = False) -> str:
-    """An estimate with the ends of its interval.
-
-    >>> from manyarms.stats import Estimate
-    >>> with_range(Estimate(12.34, -1.0, 25.68))
-    '12 (-1 to 26)'
-    >>> with_range(Estimate(0.1234, -0.01, 0.2568), percent=True)
-    '12% (-1 to 26)'
-    """
-    if not found.margin > 0:
-        return plus_minus(found, percent)
-    scale = 100 if percent else 1
-    places = _places(scale * found.mean, scale * found.margin)
-    mean, low, high = (f"{scale * value:z,.{places}f}" for value in attrs.astuple(found))
-    return f"{mean}{'%' * percent} ({low} to {high})"
-
-
-def _places(mean: float, margin: float) -> int:
-    """Enough decimals for two digits of the margin, or else for four of the mean."""
-    if abs(mean) * 1e-9 < margin < math.inf:
-        return max(0, 1 - math.floor(math.log10(margin)))
-    return max(0, 3 - math.floor(math.log10(abs(mean)))) if round(mean, 12) % 1 > 0 else 0

@@ -1,18 +1,17 @@
-"""A block of consecutive replications: the unit of work that engines run and stores keep."""
+"""The job that engines run: replications, played one after another into tallies."""
 
 import math
 from copy import deepcopy
 
 import attrs
 
-from manyarms.core.loop import Run
-from manyarms.core.streams import Streams
-from manyarms.experiments.tally import FINALS, Tally
+from manyarms.core import Run, Streams
+from manyarms.experiments.tally import Tally
 
 
 @attrs.define(eq=False)
 class Block:
-    """An engine job: plays replications `first + tally.count` up to `first + size`.
+    """Plays replications `first + tally.count` up to `first + size`.
 
     Replications are added in order, so continuing a stored tally gives the very same numbers as
     playing the block in one go.
@@ -24,8 +23,8 @@ class Block:
     size: int
     checkpoints: list[int]  # rising, and ending with the number of rounds
     tally: Tally
+    _streams: Streams
     done: bool = False
-    _streams: Streams = attrs.field(init=False, factory=Streams.separate)
     _run: Run | None = attrs.field(init=False, default=None)
     _checkpoint: int = attrs.field(init=False, default=0)
     # Where the current run stood at the checkpoint before.
@@ -36,7 +35,7 @@ class Block:
     def work(self, budget: int) -> int:
         played = 0
         while budget > 0 and self.tally.count < self.size:
-            run = self._begin() if self._run is None else self._run
+            run = self.current_run()
             before, goal = run.step.t, self.checkpoints[self._checkpoint]
             attempts = min(budget, goal - before)
             if not run.ended:
@@ -52,6 +51,9 @@ class Block:
         self.done = self.tally.count == self.size
         return played
 
+    def current_run(self) -> Run:
+        return self._begin() if self._run is None else self._run
+
     def _begin(self) -> Run:
         self._run = run = deepcopy(self.template)
         self._checkpoint, self._rounds, self._reward, self._optimal = 0, 0, 0.0, 0
@@ -64,8 +66,9 @@ class Block:
         run.tally()
         pulls = tally.pulls[checkpoint]
         for arm in range(step.n_arms):
-            pulls[arm] += step.pulls[arm] + step.pending[arm]
+            pulls[arm] += run.pulls(arm)
         if regret is not None:
+            tally.regrets[tally.count][checkpoint] = regret.total
             tally.observe(0, checkpoint, regret.total, 1.0 / (tally.count + 1))
         if step.t > self._rounds:
             tally.counts[checkpoint] += 1.0
@@ -78,13 +81,39 @@ class Block:
 
     def _end(self, run: Run) -> None:
         run.finish(self._streams)
-        regret, simple_regret = run.regret, run.simple_regret()
-        finals, row = self.tally.finals, self.tally.count * len(FINALS)
-        finals[row] = math.nan if regret is None else regret.total
-        finals[row + 1] = run.total_reward
-        finals[row + 2] = math.nan if regret is None else float(regret.optimal)
-        finals[row + 3] = run.step.t
-        finals[row + 4] = run.step.t - run.step.received
-        finals[row + 5] = math.nan if simple_regret is None else simple_regret
-        self.tally.count += 1
+        tally, step, regret, simple_regret = self.tally, run.step, run.regret, run.simple_regret()
+        pulls, totals = tally.arm_pulls[tally.count], tally.arm_totals[tally.count]
+        undelivered, largest_gap = 0, 0.0
+        for arm in range(step.n_arms):
+            pulls[arm], totals[arm] = run.pulls(arm), run.arm_total(arm)
+            undelivered += step.pending[arm]
+            if regret is not None:
+                largest_gap = max(largest_gap, regret.gap(arm))
+        finals = tally.finals[tally.count]  # in the order of FINALS
+        finals[0] = math.nan if regret is None else regret.total
+        finals[1] = run.total_reward
+        finals[2] = math.nan if regret is None else float(regret.optimal)
+        finals[3] = step.t
+        finals[4] = undelivered
+        finals[5] = math.nan if simple_regret is None else simple_regret
+        finals[6] = math.nan if run.recommended is None else float(run.recommended)
+        finals[7] = math.nan if regret is None else largest_gap
+        tally.count += 1
         self._run = None
+
+
+@attrs.define(eq=False)
+class Series:
+    """Several blocks as one job, since starting a job costs as much as playing a small block."""
+
+    blocks: list[Block]
+    done: bool = False
+    _finished: int = attrs.field(init=False, default=0)
+
+    def work(self, budget: int) -> int:
+        block = self.blocks[self._finished]
+        played = block.work(budget)
+        if block.done:
+            self._finished += 1
+            self.done = self._finished == len(self.blocks)
+        return played

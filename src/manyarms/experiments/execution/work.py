@@ -2,22 +2,24 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 
 import attrs
 
-from manyarms.core.loop import Run
-from manyarms.core.streams import stream_key
+from manyarms.core import Run, Streams
 from manyarms.engine import choose, execute
 from manyarms.experiments.design import REPLICATION_COST, Design
-from manyarms.experiments.execution.block import Block
+from manyarms.experiments.execution.block import Block, Series
+from manyarms.experiments.measures import Measures, Replay, take_measures
 from manyarms.experiments.storage.store import Store
-from manyarms.experiments.tally import Played
+from manyarms.experiments.tally import DETAILS, Tally
 
 Advance = Callable[[int], None]  # told of rounds played
+Part = tuple[range, Tally | None]  # replications, and a tally of the first few if they are stored
 
 _SAVE_EVERY = 1.0  # seconds, while a block is unfinished
+_GROWTH = 4  # a piece holds at most this many times the replications that have been timed
 
 
 @attrs.frozen(eq=False)
@@ -27,32 +29,50 @@ class Game:
     template: Run
     key: tuple[int, int]
     checkpoints: list[int]
+    n_measures: int
 
-    def empty(self, replications: int) -> Played:
-        return Played.empty(replications, len(self.checkpoints), self.template.step.n_arms)
-
-    def block(self, span: range, start: Played | None = None) -> Block:
-        played = self.empty(len(span))
+    def tally(
+        self, size: int, start: Tally | None = None, details: Collection[str] = DETAILS
+    ) -> Tally:
+        """Room for `size` replications, with those of `start` filled in."""
+        n_arms = self.template.step.n_arms
+        tally = Tally.empty(size, len(self.checkpoints), n_arms, self.n_measures, details)
         if start is not None:
-            played.absorb(start)
-        return Block(self.template, self.key, span.start, len(span), self.checkpoints, played.tally)
+            tally.absorb(start)
+        return tally
+
+    def job(self, parts: list[Part]) -> Series:
+        streams, blocks = Streams.separate(), []
+        for span, start in parts:
+            size, tally = len(span), self.tally(len(span), start)
+            blocks.append(
+                Block(self.template, self.key, span.start, size, self.checkpoints, tally, streams)
+            )
+        return Series(blocks)
+
+
+@attrs.frozen(eq=False)
+class Played:
+    """A finished piece: a tally for each of its parts."""
+
+    tallies: list[Tally]
+    seconds: float
 
 
 @attrs.frozen(eq=False)
 class Piece:
-    """Replications to play in one go, the first of which may be in `start` already."""
+    """Replications to play in one go, on one worker."""
 
-    span: range
-    start: Played | None
-    rounds: int  # left to play
+    parts: list[Part]
+    replications: int  # left to play
     engine: str
 
     def play(self, game: Game, advance: Advance | None = None) -> Played:
-        def make() -> Block:
-            return game.block(self.span, self.start)
-
-        block, ran = execute(make, self.rounds, self.engine, advance)
-        return Played(block.tally, ran == "compiled" and (not self.start or self.start.compiled))
+        began, rounds = time.perf_counter(), self.replications * game.template.rounds
+        job, ran = execute(partial(game.job, self.parts), rounds, self.engine, advance)
+        for block in job.blocks:
+            block.tally.compiled &= ran == "compiled"
+        return Played([block.tally for block in job.blocks], time.perf_counter() - began)
 
 
 @attrs.define(eq=False)
@@ -60,49 +80,81 @@ class Pair:
     """A policy in an environment. `collect` takes back what `pieces` hands out, in that order."""
 
     number: int
+    label: str  # of the policy
     game: Game
     design: Design
+    measures: Measures
+    replay: Replay
+    details: Collection[str]  # those to keep
     store: Store | None
     engine: str = "python"
     left: int = 0  # replications to play
     _stored: dict[int, int] = attrs.field(factory=dict)  # how many are kept, by a block's first
+    _timed: int = 0  # replications
+    _seconds: float = 0.0  # that they took
 
-    @classmethod
-    def plan(cls, number: int, template: Run, design: Design, store: Store | None) -> "Pair":
-        game = Game(template, stream_key(design.seed), design.checkpoint_rounds())
-        pair = cls(number, game, design, store, left=design.replications)
-        for span in pair._blocks() if store else ():
-            if store and (kept := store.read(number, span.start)):
-                pair._stored[span.start] = kept.tally.count
-                pair.left -= pair._usable(span)
-        return pair
+    def plan(self) -> None:
+        """Find out what is left to play."""
+        self.left = self.design.replications
+        for span in self._blocks() if self.store else ():
+            if self.store and (kept := self.store.read(self.number, span.start)):
+                self._stored[span.start] = kept.count
+                self.left -= self._usable(span)
 
-    def pieces(self) -> Iterator[tuple["Pair", Piece]]:
+    def pieces(self, workers: int, seconds: float) -> Iterator[Piece]:
+        """Pieces that grow until one takes about `seconds`, and leave work for every worker."""
+        fair_share = self.left if workers == 1 else self.left / (2 * workers)
+        parts, size = [], 0
+        for span, start in self._parts():
+            parts.append((span, start))
+            size += len(span) - (start.count if start else 0)
+            in_time = self._timed * min(_GROWTH, seconds / (self._seconds + 1e-9))
+            if size >= min(in_time, fair_share):
+                yield Piece(parts, size, self.engine)
+                parts, size = [], 0
+        if parts:
+            yield Piece(parts, size, self.engine)
+
+    def clock(self, piece: Piece, played: Played) -> None:
+        self._timed += piece.replications
+        self._seconds += played.seconds
+
+    def collect(self, tallies: Iterator[Tally]) -> Tally:
+        total = self.game.tally(self.design.replications, details=self.details)
+        for span in self._blocks():
+            if self._usable(span) == len(span):
+                block = self._kept(span)
+            elif self.engine == "python":
+                block = self._one_by_one(span, tallies)
+            else:
+                block = self._measured(next(tallies), span.start, self._usable(span))
+                self._save(span, block)
+            assert block
+            total.absorb(block)
+        return total
+
+    def _parts(self) -> Iterator[Part]:
         """Whole blocks for compiled code; for the slower interpreter, single replications."""
-        rounds = self.design.rounds
         for span in self._blocks():
             rest = span[self._usable(span) :]
             if self.engine == "python":
-                yield from ((self, Piece(range(n, n + 1), None, rounds, "python")) for n in rest)
+                yield from ((range(number, number + 1), None) for number in rest)
             elif rest:
-                yield self, Piece(span, self._kept(span), len(rest) * rounds, self.engine)
+                yield span, self._kept(span)
 
-    def collect(self, results: Iterator[Played]) -> Played:
-        total = self.game.empty(self.design.replications)
-        for span in self._blocks():
-            block, saved = self.game.empty(len(span)), time.monotonic()
-            if kept := self._kept(span):
-                block.absorb(kept)
-            while block.tally.count < len(span):
-                if self.engine == "python":
-                    block.absorb(next(results))
-                else:
-                    block = next(results)
-                if block.tally.count == len(span) or time.monotonic() > saved + _SAVE_EVERY:
-                    self._save(span, block)
-                    saved = time.monotonic()
-            total.absorb(block)
-        return total
+    def _one_by_one(self, span: range, tallies: Iterator[Tally]) -> Tally:
+        block, saved = self.game.tally(len(span), self._kept(span)), time.monotonic()
+        for number in span[block.count :]:
+            block.absorb(self._measured(next(tallies), number, 0))
+            if block.count == len(span) or time.monotonic() > saved + _SAVE_EVERY:
+                self._save(span, block)
+                saved = time.monotonic()
+        return block
+
+    def _measured(self, tally: Tally, first: int, done: int) -> Tally:
+        if self.measures:
+            take_measures(self.measures, tally, range(done, tally.count), first, self.replay)
+        return tally
 
     def _blocks(self) -> Iterator[range]:
         return self.design.blocks(self.game.template.step.n_arms)
@@ -112,16 +164,16 @@ class Pair:
         count = self._stored.get(span.start, 0)
         return count if count <= len(span) else 0
 
-    def _kept(self, span: range) -> Played | None:
+    def _kept(self, span: range) -> Tally | None:
         if self.store is None or not self._usable(span):
             return None
         if kept := self.store.read(self.number, span.start):
             return kept
         raise OSError(f"{self.store.folder} was changed during the run: run the study again")
 
-    def _save(self, span: range, block: Played) -> None:
-        if self.store and block.tally.count > self._stored.get(span.start, 0):
-            self.store.write(self.number, span.start, block)
+    def _save(self, span: range, block: Tally) -> None:
+        if self.store and block.count > self._stored.get(span.start, 0):
+            self.store.write(self.number, span.start, block, self.details)
 
 
 def choose_engines(pairs: list[Pair], engine: str) -> None:
@@ -135,4 +187,5 @@ def choose_engines(pairs: list[Pair], engine: str) -> None:
         units[classes(pair)] += pair.left * (pair.design.rounds + REPLICATION_COST)
     for pair in pairs:
         if pair.left:
-            pair.engine = choose(partial(pair.game.block, range(1)), units[classes(pair)], engine)
+            one_replication = partial(pair.game.job, [(range(1), None)])
+            pair.engine = choose(one_replication, units[classes(pair)], engine)

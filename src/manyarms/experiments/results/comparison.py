@@ -5,40 +5,44 @@ from functools import cached_property
 from typing import Any, Self
 
 import attrs
-import numpy as np
 
-from manyarms.core import Result, Runner
-from manyarms.core.validation import one_of, whole
+from manyarms.core import Result, whole
 from manyarms.experiments.design import Design
 from manyarms.experiments.entries import Entry
+from manyarms.experiments.measures import MEASURES, Measure
+from manyarms.experiments.results import wording
 from manyarms.experiments.results.export import Exportable
-from manyarms.experiments.results.outcome import MEASURES, Outcome
+from manyarms.experiments.results.judging import cost_of_worst_run, fair_measure
+from manyarms.experiments.results.outcome import Outcome
 from manyarms.experiments.results.sweep import Sweep, cross_fitted
-from manyarms.stats import Estimate, Floats, estimate, paired_difference, rank
-from manyarms.text import Table, element, plus_minus, with_range
-
-_HIGHER_IS_BETTER = ("total_reward", "reward_per_round", "optimal_share")
-_PERCENT = ("optimal_share", "error")
+from manyarms.stats import Estimate, Floats, paired_difference, rank, runs_to_trust
+from manyarms.text import Table, element
 
 
 @attrs.frozen(eq=False, repr=False, slots=False)
 class Comparison(Mapping[str, Outcome], Exportable):
-    """Each policy's `Outcome` in one environment, by label, in the order given. It prints."""
+    """Each policy's `Outcome` in one environment, by label, in the order given. It prints.
+
+    Attributes:
+        environment: The environment, with its label.
+        design: The rounds, replications and other settings.
+        measure: The name of the measure that ranks the policies.
+        lower_is_better: Which end of that measure wins.
+    """
 
     environment: Entry
     design: Design
     _outcomes: dict[str, Outcome]
-    measure: str = attrs.field()  # what ranks the policies: a key of `MEASURES`
+    measure: str = attrs.field()
+    lower_is_better: bool = attrs.field()
 
     @measure.default
     def _fair_measure(self) -> str:
-        first, *others = outcomes = list(self.values())
-        if all(np.array_equal(other.rounds, first.rounds) for other in others):
-            return "total_reward" if first.regret is None else "regret"
-        # Totals would reward, or punish, a policy for stopping early.
-        if all(outcome.simple_regret is not None for outcome in outcomes):
-            return "simple_regret"
-        return "reward_per_round" if first.regret is None else "regret_per_round"
+        return fair_measure(self.environment, list(self.values()))
+
+    @lower_is_better.default
+    def _usual_direction(self) -> bool:
+        return self.measures[self.measure].lower_is_better
 
     def __getitem__(self, label: str) -> Outcome:
         if str(label) not in self._outcomes:
@@ -51,12 +55,25 @@ class Comparison(Mapping[str, Outcome], Exportable):
     def __len__(self) -> int:
         return len(self._outcomes)
 
-    def ranked_by(self, measure: str) -> Self:
-        """The same results, judged by another of `MEASURES`."""
+    @property
+    def measures(self) -> dict[str, Measure]:
+        """Every measure by name: the built-in ones, then those that the study was given."""
+        return MEASURES | {name: Measure(name) for name in next(iter(self.values())).own_measures}
+
+    def ranked_by(self, measure: str, lower_is_better: bool | None = None) -> Self:
+        """The same results, judged by another measure.
+
+        Args:
+            measure: The name of a built-in measure, or of one that the study was given.
+            lower_is_better: Which end wins. By default it is the usual one for a built-in
+                measure, and the higher for your own.
+        """
         for label, outcome in self.items():
-            if getattr(outcome, one_of(*MEASURES)("measure", measure)) is None:
-                raise ValueError(f"the {MEASURES[measure]} of {label} is not known")
-        return attrs.evolve(self, measure=measure)
+            if outcome.values(measure) is None:
+                raise ValueError(f"the {self.measures[measure].title} of {label} is not known")
+        if lower_is_better is None:
+            lower_is_better = self.measures[measure].lower_is_better
+        return attrs.evolve(self, measure=measure, lower_is_better=lower_is_better)
 
     @cached_property
     def ranking(self) -> list[str]:
@@ -66,6 +83,7 @@ class Comparison(Mapping[str, Outcome], Exportable):
 
     @property
     def best(self) -> str:
+        """The label that ranks first, however narrowly."""
         return self.ranking[0]
 
     @cached_property
@@ -79,18 +97,33 @@ class Comparison(Mapping[str, Outcome], Exportable):
         return _unbeaten(self.differences)
 
     @cached_property
+    def unsettled(self) -> dict[str, int]:
+        """Policies that are behind, unless the best has bad runs too rare to have been met.
+
+        Each comes with the number of replications that would settle it.
+        """
+        return self._unsettled(self.ranking)
+
+    @cached_property
     def sweeps(self) -> list[Sweep]:
         """One for each grid among the policies."""
         grids = dict.fromkeys(outcome.entry.grid for outcome in self.values())
         return [self._sweep(name) for name in grids if name is not None]
 
     def rerun(self, label: str, replication: int, engine: str = "auto", **options: Any) -> Result:
-        """Play one replication again, alone. The options are those of `Runner.run`."""
+        """Play one replication again, alone.
+
+        Args:
+            label: The policy's label.
+            replication: Its number, from 0.
+            engine: "auto", "python" or "compiled".
+            **options: Those of `Runner.run`, such as `record=True`.
+        """
         design, policy = self.design, self[label].entry.plugin
         if policy is None:
             raise ValueError("loaded results hold no policies: run the study again on its folder")
         number = whole(0, design.replications - 1)("replication", replication)
-        runner = Runner(self.environment.plugin, policy, design.batch, design.delay)
+        runner = design.runner(self.environment.plugin, policy)
         return runner.run(design.rounds, design.seed, engine, replication=number, **options)
 
     @property
@@ -101,58 +134,26 @@ class Comparison(Mapping[str, Outcome], Exportable):
     @property
     def finding(self) -> str:
         """The result in a sentence."""
-        name, rivals = MEASURES[self.measure], self.contenders[1:]
-        value = self._format(self[self.best].estimate(self.measure))
-        if len(self) == 1:
-            return f"{self.best}: {name} {value}."
-        lead = f"{self.best} has the {'lowest' if self._sign > 0 else 'highest'} {name} ({value})"
-        if self.design.replications == 1:
-            return f"{lead}, but one replication cannot tell skill from luck."
-        if not rivals:
-            return f"{lead}, clearly ahead of {'the rest' if len(self) > 2 else self.ranking[1]}."
-        others = " or ".join(rivals) if len(rivals) <= 2 else f"{len(rivals)} others"
-        return f"{lead}, but these replications cannot tell it from {others}."
+        return wording.finding(self)
 
     @property
     def notes(self) -> list[str]:
-        """Sentences to go under the table: each sweep's answer, and how to read the intervals."""
-        notes = []
-        if self.design.replications > 1:
-            for sweep in self.sweeps:
-                rivals = len(sweep.contenders) - 1
-                doubt = f" ({rivals} more too close to call)" if rivals else ""
-                expected = f"{MEASURES[self.measure]} {self._format(sweep.expected)}"
-                notes.append(f"Best of its grid: {sweep.best}{doubt}; without luck, {expected}.")
-            joint = "; those behind the best are paired and simultaneous" * (len(self) > 1)
-            notes.append(f"Intervals are 95%{joint}.")
-        return notes
+        """Sentences to go under the table: cautions, each sweep's answer, how to read it."""
+        return wording.notes(self)
 
     def table(self) -> Table:
         """One row per policy, best first, with the columns that say something."""
-        outcomes = [self[label] for label in self.ranking]
-        shown = [self.measure, "regret", "total_reward", "optimal_share"]
-        shown += ["rounds"] * any((one.rounds < self.design.rounds).any() for one in outcomes)
-        shown += ["simple_regret", "error"]
-        shown += ["undelivered"] * any(one.undelivered.any() for one in outcomes)
-        columns = [["Policy", *self.ranking]]
-        for measure in dict.fromkeys(shown):
-            if any(estimates := [outcome.estimate(measure) for outcome in outcomes]):
-                cells = [plus_minus(found, measure in _PERCENT) for found in estimates]
-                columns.append([MEASURES[measure].capitalize(), *cells])
-        if len(self) > 1:
-            percent = self.measure in _PERCENT
-            behind = [with_range(self.differences[label], percent) for label in self.ranking[1:]]
-            columns.insert(2, ["Behind the best", "best", *behind])
-        header, *rows = map(list, zip(*columns, strict=True))
-        return Table(header, rows)
+        return wording.table(self)
 
     def to_dict(self) -> dict[str, Any]:
         """The summary, ready for JSON. Policies are listed best first."""
         return {
             "label": self.environment.label,
             "environment": self.environment.description,
+            "values": self.environment.values,
             **self.design.to_dict(),
             "measure": self.measure,
+            "lower_is_better": self.lower_is_better,
             "best": self.best,
             "contenders": self.contenders,
             "finding": self.finding,
@@ -170,35 +171,54 @@ class Comparison(Mapping[str, Outcome], Exportable):
         below = "".join(element("p", line) for line in [self.finding, *self.notes])
         return element("p", self.heading) + self.table()._repr_html_() + below
 
-    def _labelled_outcomes(self) -> list[tuple[str, Outcome]]:
-        return [(self.environment.label, outcome) for outcome in self.values()]
+    def _placed_outcomes(self) -> list[tuple[Entry, Outcome]]:
+        return [(self.environment, outcome) for outcome in self.values()]
 
     @property
     def _sign(self) -> int:
-        return -1 if self.measure in _HIGHER_IS_BETTER else 1
+        return 1 if self.lower_is_better else -1
 
     def _loss(self, label: str) -> Floats:
-        return np.asarray(self._sign * getattr(self[label], self.measure), dtype=float)
+        values = self[label].values(self.measure)
+        assert values is not None
+        return self._sign * values
 
-    def _format(self, found: Estimate | None) -> str:
-        return plus_minus(found, self.measure in _PERCENT)
-
-    def _behind(self, ranking: list[str]) -> dict[str, Estimate]:
+    def _paired(self, ranking: list[str]) -> dict[str, Estimate]:
         best = self._loss(ranking[0])
         return {one: paired_difference(self._loss(one) - best, len(ranking)) for one in ranking}
 
+    def _unsettled(self, ranking: list[str]) -> dict[str, int]:
+        worst = cost_of_worst_run(self[ranking[0]], list(self.values()), self.measure, self.design)
+        leads = {label: lead.low for label, lead in self._paired(ranking).items() if lead.low > 0}
+        needed = {label: runs_to_trust(lead, worst) for label, lead in leads.items()}
+        return {label: runs for label, runs in needed.items() if runs > self.design.replications}
+
+    def _behind(self, ranking: list[str]) -> dict[str, Estimate]:
+        """Paired differences, whose intervals keep 0 inside while a lead is in doubt."""
+        doubtful = set(self._unsettled(ranking))
+        if self.measure == "rounds":  # a run that the horizon cut short might have gone on for ever
+            cut = {one: (self[one].rounds == self.design.rounds).sum() for one in ranking}
+            doubtful |= {
+                one for one in ranking if self.lower_is_better and cut[one] < cut[ranking[0]]
+            }
+        return {
+            label: attrs.evolve(behind, low=min(behind.low, 0.0)) if label in doubtful else behind
+            for label, behind in self._paired(ranking).items()
+        }
+
     def _sweep(self, name: str) -> Sweep:
         labels = [label for label, outcome in self.items() if outcome.entry.grid == name]
-        scores = [self._sign * self._loss(label) for label in labels]
         ranking = [label for label in self.ranking if label in labels]
+        measure = self.measures[self.measure]
+        expected = cross_fitted([self._sign * self._loss(label) for label in labels], self._sign)
         return Sweep(
             name=name,
             labels=labels,
             values=[self[label].entry.values for label in labels],
-            estimates=[estimate(score) for score in scores],
+            estimates=[found for label in labels if (found := self[label].estimate(self.measure))],
             best=ranking[0],
             contenders=_unbeaten(self._behind(ranking)),
-            expected=cross_fitted(scores, self._sign),
+            expected=expected.within(measure.low, measure.high),
         )
 
 

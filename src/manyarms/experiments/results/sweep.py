@@ -11,18 +11,28 @@ from manyarms.stats import Estimate, Floats, estimate, rank
 
 @attrs.frozen
 class Sweep:
-    """The policies of one grid, judged by the comparison's measure. Lists are in grid order."""
+    """The policies of one grid, judged by the comparison's measure. Lists are in grid order.
+
+    Attributes:
+        name: The grid's label.
+        labels: Each policy's label.
+        values: Each policy's parameters, as numbers or else as text.
+        estimates: Each policy's mean, with its interval.
+        best: The winner's label.
+        contenders: Those that cannot be told from the winner, itself included.
+        expected: What to expect of the winner, whose own estimate is flattered by having won.
+    """
 
     name: str
     labels: list[str]
-    values: list[dict[str, Any]]  # each policy's parameters: numbers, or else text
+    values: list[dict[str, Any]]
     estimates: list[Estimate]
-    best: str  # the winner's label
-    contenders: list[str]  # those that cannot be told from the winner, itself included
-    # What to expect of the winner. Its own estimate flatters it, because luck helped it to win.
+    best: str
+    contenders: list[str]
     expected: Estimate
 
     def to_dict(self) -> dict[str, Any]:
+        """The sweep, ready for JSON."""
         estimates = [found.to_dict() for found in self.estimates]
         return attrs.asdict(self) | {"estimates": estimates, "expected": self.expected.to_dict()}
 

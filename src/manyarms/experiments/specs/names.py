@@ -4,6 +4,7 @@ import difflib
 import hashlib
 import inspect
 import re
+import reprlib
 import sys
 from collections.abc import Iterable
 from importlib import import_module
@@ -24,17 +25,34 @@ def match(typed: str, valid: Iterable[str], what: str, hint: str = "") -> str:
     >>> match("ucb", ["epsilon-greedy", "ucb1"], "policy")
     Traceback (most recent call last):
     ValueError: unknown policy 'ucb': did you mean 'ucb1'?
+
+    Args:
+        typed: The name as it was typed.
+        valid: The names that it may stand for.
+        what: What an error calls it.
+        hint: More advice for an error.
     """
     names = list(valid)
     squashed = {squash(name): name for name in names}
     if typed in names or squash(typed) in squashed:
         return typed if typed in names else squashed[squash(typed)]
+    raise unknown(typed, names, what, hint)
+
+
+def unknown(typed: str, valid: Iterable[str], what: str, hint: str = "") -> ValueError:
+    squashed = {squash(name): name for name in valid}
     longer = [name for name in squashed if name[:-1] == squash(typed)]  # ucb1 before ucbv
     if near := longer or difflib.get_close_matches(squash(typed), squashed, n=1):
         advice = f"did you mean {squashed[near[0]]!r}?"
     else:
-        advice = f"choose from {', '.join(names)}" if names else "there are none"
-    raise ValueError(f"unknown {what} {typed!r}: {advice}{hint and f' ({hint})'}")
+        advice = f"choose from {', '.join(squashed.values())}" if squashed else "there are none"
+    return ValueError(f"unknown {what} {quoted(typed)}: {advice}{hint and f' ({hint})'}")
+
+
+def quoted(typed: object) -> str:
+    """What was typed, for an error, cut short if it is long."""
+    text = reprlib.repr(typed) if isinstance(typed, list | dict) else repr(typed)
+    return text if len(text) <= 200 else f"{text[:200]}..."
 
 
 def squash(name: str) -> str:
@@ -46,6 +64,9 @@ def catalogue(base: type) -> dict[str, type]:
 
     >>> catalogue(Policy)["epsilon-greedy"].__name__
     'EpsilonGreedy'
+
+    Args:
+        base: `Policy` or `Environment`.
     """
     package = policies if base is Policy else environments
     found = _concrete({name: getattr(package, name) for name in package.__all__}, base)
@@ -57,12 +78,15 @@ def is_module(name: str) -> bool:
     return top.isidentifier() and (top in sys.modules or find_spec(top) is not None)
 
 
+def load_module(source: str, folder: Path) -> ModuleType:
+    if source.endswith(".py"):
+        return _run_file((folder / Path(source).expanduser()).resolve())
+    return import_module(source)
+
+
 def plugin_class(source: str, name: str | None, base: type, folder: Path) -> type:
     """A class from a .py file or a module. Its name may be left out if it is the only one."""
-    if source.endswith(".py"):
-        module = _run_file((folder / Path(source).expanduser()).resolve())
-    else:
-        module = import_module(source)
+    module = load_module(source, folder)
     found = {key: cls for key, cls in vars(module).items() if inspect.isclass(cls)}
     if name in found:  # if it is abstract, building it will say what it lacks
         if not issubclass(found[name], base):

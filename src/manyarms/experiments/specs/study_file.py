@@ -4,17 +4,26 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from manyarms.experiments.specs.building import parse_delay, parse_environments, parse_policies
+from manyarms.experiments.specs.building import (
+    parse_delays,
+    parse_environments,
+    parse_measures,
+    parse_policies,
+)
 from manyarms.experiments.specs.names import match
 
 _REQUIRED = ("environments", "policies", "rounds", "replications")
-_KEYS = (*_REQUIRED, "title", "seed", "batch", "delay", "checkpoints")
+_SETTINGS = ("title", "seed", "batch", "delay", "slate", "checkpoints")
+_KEYS = (*_REQUIRED, *_SETTINGS, "measures", "rank_by", "lower_is_better")
+_MAX_BYTES = 10_000_000
 _SINGULAR = {"environment": "environments", "policy": "policies"}
 
 
 def read_study(path: Path, overrides: dict[str, Any]) -> dict[str, Any]:
     """The arguments of `Study`. Paths in the file start from its own folder."""
     try:
+        if path.stat().st_size > _MAX_BYTES:
+            raise ValueError("a study file takes at most 10 MB: put data in a file of its own")
         study = _keyed(tomllib.loads(path.read_text(encoding="utf-8-sig")))
         if missing := [key for key in _REQUIRED if key not in study | overrides]:
             raise ValueError(
@@ -24,7 +33,11 @@ def read_study(path: Path, overrides: dict[str, Any]) -> dict[str, Any]:
             if key in study:
                 specs = study[key] if isinstance(study[key], list) else [study[key]]
                 study[key] = parse(specs, path.parent)
-        return study | {"delay": parse_delay(study.get("delay", 0), path.parent)} | overrides
+        study["delay"] = parse_delays(study.get("delay", 0), path.parent)
+        study["measures"] = parse_measures(study.get("measures", {}), path.parent)
+        return study | overrides
+    except RecursionError:
+        raise ValueError(f"{path}: its lists or tables are nested too deeply") from None
     except (ValueError, TypeError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError
         raise kind(f"{path}: {error}") from error
@@ -36,6 +49,10 @@ def _keyed(document: dict[str, Any]) -> dict[str, Any]:
         key = match(_SINGULAR.get(typed, typed), _KEYS, "key")
         if key in study:
             raise ValueError(f"{key} is given twice")
-        # TOML reads 1e6 as a float.
-        study[key] = int(value) if isinstance(value, float) and value.is_integer() else value
+        study[key] = [*map(_whole, value)] if isinstance(value, list) else _whole(value)
     return study
+
+
+def _whole(value: Any) -> Any:
+    """TOML reads 1e6 as a float."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -3,23 +3,25 @@
 import errno
 import io
 import json
+import math
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
+from zipfile import ZipFile
 
 import attrs
 import numpy as np
 
-from manyarms.experiments.tally import FINALS, Played, Tally
+from manyarms.experiments.tally import BY_REPLICATION, DETAILS, FINALS, Tally
 from manyarms.text import replacing
 
-FORMAT = 1
+FORMAT = 2
 _MANIFEST = "study.json"
 # What may differ between runs on one folder without changing any number.
-_FREE = ("title", "replications", "versions")
+_FREE = ("title", "replications", "versions", "rank_by", "lower_is_better")
+_FINALS_OF_FORMAT_1 = 6
 
 
 @attrs.frozen
@@ -29,14 +31,18 @@ class Store:
     folder: Path
 
     def manifest(self) -> dict[str, Any]:
+        """The contents of `study.json`, with every key of today's format."""
         path = self.folder / _MANIFEST
         try:
             manifest: dict[str, Any] = json.loads(path.read_bytes())
-            found = manifest["format"]
-        except (ValueError, KeyError, TypeError) as error:
+            if manifest["format"] == 1:
+                return _upgraded_manifest(manifest)
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
             raise ValueError(f"{path} is damaged, or was not written by manyarms") from error
-        if found != FORMAT:
-            raise ValueError(f"{path} is in format {found!r}: upgrade manyarms to open it")
+        if manifest["format"] != FORMAT:
+            raise ValueError(
+                f"{path} is in format {manifest['format']!r}: upgrade manyarms to open it"
+            )
         return manifest
 
     @contextmanager
@@ -65,29 +71,43 @@ class Store:
             (self.folder / "blocks").mkdir(exist_ok=True)
             yield
 
-    def read(self, pair: int, first: int) -> Played | None:
+    def read(self, pair: int, first: int) -> Tally | None:
         """What is kept of the block that starts at `first`. A damaged file counts as absent."""
         try:
-            with self._path(pair, first).open("rb") as file, np.load(file) as saved:
-                finals = saved["finals"]
-                arrays = [saved[name] for name in ("counts", "means", "squares", "pulls")]
-                return Played(Tally(len(finals), finals.ravel(), *arrays), bool(saved["compiled"]))
-        except (FileNotFoundError, BadZipFile, EOFError, ValueError, KeyError):
+            contents = self._path(pair, first).read_bytes()
+        except FileNotFoundError:
+            return None
+        try:
+            # Reading an entry to its end tests its checksum, which np.load alone may not do.
+            with ZipFile(io.BytesIO(contents)) as archive:
+                entries = {name: archive.read(name) for name in archive.namelist()}
+            arrays = {
+                name.removesuffix(".npy"): np.load(io.BytesIO(entry))
+                for name, entry in entries.items()
+            }
+            if arrays["finals"].shape[1] == _FINALS_OF_FORMAT_1:
+                arrays = _upgraded_block(arrays)
+            return Tally(len(arrays["finals"]), bool(arrays.pop("compiled")), **arrays)
+        except MemoryError:
+            raise
+        except Exception:  # one wrong bit in a header can ask for a password, or for bzip2
             return None
 
-    def blocks(self, pair: int) -> Iterator[Played]:
+    def blocks(self, pair: int) -> Iterator[Tally]:
         """A pair's blocks, from its first replication up to the first that is missing."""
         first = 0
-        while block := self.read(pair, first):
+        while (block := self.read(pair, first)) and block.count:
             yield block
-            first += block.tally.count
+            first += block.count
 
-    def write(self, pair: int, first: int, played: Played) -> None:
-        tally = played.tally
+    def write(self, pair: int, first: int, tally: Tally, details: Collection[str]) -> None:
         arrays = attrs.asdict(tally, filter=attrs.filters.exclude("count"))
-        arrays["finals"] = tally.finals.reshape(-1, len(FINALS))[: tally.count]
+        for name in BY_REPLICATION:
+            arrays[name] = arrays[name][: tally.count]
+            if name in DETAILS and name not in details:
+                arrays[name] = arrays[name][:, :0]
         archive = io.BytesIO()  # NumPy 2.0 leaves its zip file open when a write fails
-        np.savez(archive, compiled=played.compiled, **arrays)
+        np.savez(archive, **arrays)
         with replacing(self._path(pair, first)) as file:
             file.write(archive.getvalue())
 
@@ -104,10 +124,31 @@ class Store:
 
 
 def _change(key: str, old: Any, new: Any) -> str:
-    if not isinstance(new, list):
+    if key == "format":
+        return "an earlier release wrote them, so they can be loaded but not added to"
+    if key.endswith("_fingerprint"):
+        return f"its {'seed or delay' if key.startswith('luck') else 'checkpoints'} changed"
+    if key not in ("environments", "policies", "measures"):
         return f"{key} was {old}, and is now {new}"
     before, now = ([entry["label"] for entry in entries] for entries in (old, new))
     if before != now:
-        return f"its {key} were {', '.join(before)}"
+        return f"its {key} were {', '.join(before) or 'none'}"
     edited = [entry["label"] for entry in new if entry not in old]
-    return f"the code or parameters of {', '.join(edited)} have changed"
+    return f"the code or parameters of {', '.join(edited)} have changed, or the data that it reads"
+
+
+def _upgraded_manifest(manifest: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 had no slates, no measures of the user's own and no sweeps of settings."""
+    for entry in manifest["environments"] + manifest["policies"]:
+        entry |= {"settings": {}, "ends_runs": False}
+    for environment in manifest["environments"]:
+        environment["checkpoints"] = manifest["checkpoints"]
+    return manifest | {"slate": 1, "measures": [], "rank_by": None, "lower_is_better": None}
+
+
+def _upgraded_block(arrays: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 kept only the first columns of `finals` for each replication."""
+    count = len(arrays["finals"])
+    unknown = np.full((count, len(FINALS) - _FINALS_OF_FORMAT_1), math.nan)
+    nothing = {name: np.zeros((count, 0)) for name in BY_REPLICATION}
+    return nothing | arrays | {"finals": np.hstack([arrays["finals"], unknown])}

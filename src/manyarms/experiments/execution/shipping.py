@@ -1,0 +1,85 @@
+"""Sending a game to another process, with the user's own code as it is now."""
+
+import io
+import linecache
+import marshal
+import pickle
+import sys
+from functools import lru_cache
+from types import CodeType
+from typing import Any
+
+from manyarms.core import is_own
+from manyarms.experiments.execution.work import Advance, Game, Piece, Played
+
+Parcel = bytes | str  # a pickled game, or the reason that there is none
+
+
+class Stopped(Exception):
+    """Ends a piece that is no longer wanted."""
+
+
+class WorkerDied(Exception):
+    """A piece has no result, because its process ended under it."""
+
+    def __init__(self, message: str, was_last: bool = False) -> None:
+        super().__init__(message)
+        self.was_last = was_last  # no worker is left to try again
+
+
+def ship(game: Game) -> Parcel:
+    try:
+        return _pickled(game)
+    except Exception as error:
+        return repr(error)
+
+
+def play_parcel(parcel: Parcel, piece: Piece, advance: Advance | None = None) -> Played | str:
+    """In a worker: the result, or as text the reason that there is none."""
+    try:
+        return parcel if isinstance(parcel, str) else piece.play(_unpack(parcel), advance)
+    except SystemExit:  # passed on, it would end the study without a word
+        raise WorkerDied("a worker was told to exit") from None
+    except Exception as error:
+        return repr(error)
+
+
+# Only the latest: unpickling a class again changes the copy that an earlier game refers to.
+_unpack = lru_cache(maxsize=1)(pickle.loads)
+
+
+def _pickled(value: Any) -> bytes:
+    """A pickle that holds the user's classes, helpers and globals themselves.
+
+    A worker that imported them might not find them, or find another version.
+    """
+    import cloudpickle
+
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, part: Any) -> Any:
+            if isinstance(part, CodeType):  # a worker can compile it only with its source
+                return _with_source, (marshal.dumps(part), linecache.getlines(part.co_filename))
+            return super().reducer_override(part)
+
+    already = cloudpickle.list_registry_pickle_by_value()
+    modules = [
+        module
+        for name, module in list(sys.modules.items())
+        if name not in already and is_own(name) and getattr(module, "__name__", None) == name
+    ]
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        Pickler(parcel := io.BytesIO()).dump(value)
+        return parcel.getvalue()
+    finally:
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+def _with_source(marshalled: bytes, lines: list[str]) -> CodeType:
+    code: CodeType = marshal.loads(marshalled)
+    file = code.co_filename
+    if lines and linecache.getlines(file) != lines:
+        linecache.cache[file] = (len("".join(lines)), None, lines, file)
+    return code

@@ -1,0 +1,111 @@
+"""A comparison as people read it: its table, its finding and the notes under them."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from manyarms.stats import Estimate
+from manyarms.text import Table, counted, plus_minus, with_range
+
+if TYPE_CHECKING:
+    from manyarms.experiments.results.comparison import Comparison
+
+
+def table(comparison: "Comparison") -> Table:
+    ranking, measures = comparison.ranking, comparison.measures
+    columns = [["Policy", *ranking]]
+    for name in dict.fromkeys(_telling_measures(comparison)):
+        if any(estimates := [comparison[label].estimate(name) for label in ranking]):
+            cells = [plus_minus(found, measures[name].percent) for found in estimates]
+            columns.append([measures[name].heading, *cells])
+    if len(comparison) > 1:
+        percent = measures[comparison.measure].percent
+        behind = [with_range(comparison.differences[label], percent) for label in ranking[1:]]
+        columns.insert(2, ["Behind the best", "best", *behind])
+    header, *rows = map(list, zip(*columns, strict=True))
+    return Table(header, rows)
+
+
+def _telling_measures(comparison: "Comparison") -> Iterator[str]:
+    outcomes = list(comparison.values())
+    ended_early = any((one.rounds < comparison.design.rounds).any() for one in outcomes)
+    yield comparison.measure
+    yield from outcomes[0].own_measures
+    if comparison.measure == "total_reward" and comparison.environment.ends_runs and ended_early:
+        yield "rounds"  # but not regret, which counts pulls and is blind to their cost
+    else:
+        yield from ("regret", "total_reward", "optimal_share")
+    if ended_early:
+        yield "rounds"
+    if any(np.any(one.cut_short) for one in outcomes):  # type: ignore[arg-type]
+        yield "cut_short"
+    yield from ("simple_regret", "error")
+    if any(one.undelivered.any() for one in outcomes):
+        yield "undelivered"
+
+
+def finding(comparison: "Comparison") -> str:
+    best, rivals = comparison.best, comparison.contenders[1:]
+    name = comparison.measures[comparison.measure].title
+    value = _figure(comparison, comparison[best].estimate(comparison.measure))
+    if len(comparison) == 1:
+        return f"{best}: {name} {value}."
+    end = "lowest" if comparison.lower_is_better else "highest"
+    lead = f"{best} has the {end} {name} ({value})"
+    if comparison.measure == "rounds" and comparison.lower_is_better:
+        lead = f"{best} stops soonest ({value} rounds)"
+    if comparison.design.replications == 1:
+        return f"{lead}, but one replication cannot tell skill from luck."
+    if not rivals:
+        rest = "the rest" if len(comparison) > 2 else comparison.ranking[1]
+        return f"{lead}, clearly ahead of {rest}."
+    return f"{lead}, but these replications cannot tell it from {_some(rivals)}."
+
+
+def notes(comparison: "Comparison") -> list[str]:
+    said = list(_cautions(comparison))
+    if comparison.design.replications == 1:
+        return said
+    name = comparison.measures[comparison.measure].title
+    for sweep in comparison.sweeps:
+        rivals = len(sweep.contenders) - 1
+        doubt = f" ({rivals} more too close to call)" if rivals else ""
+        expected = _figure(comparison, sweep.expected)
+        said.append(f"Best of its grid: {sweep.best}{doubt}; without luck, {name} {expected}.")
+    if len(comparison) == 1:
+        return [*said, "Intervals are 95%."]
+    return [*said, "Intervals are 95%; those behind the best are paired and simultaneous."]
+
+
+def _cautions(comparison: "Comparison") -> Iterator[str]:
+    best, runs = comparison.best, counted(comparison.design.replications, "run")
+    if unsettled := comparison.unsettled:
+        yield (
+            f"Rare bad runs of {best}, which {runs} can miss, would undo its lead over "
+            f"{_some(list(unsettled))}: ask for {max(unsettled.values())} replications."
+        )
+    for label, outcome in comparison.items():
+        if outcome.cut_short is not None and (cut := int(outcome.cut_short.sum())):
+            yield (
+                f"{label} had not stopped by the last round in {cut:,} of {runs}: "
+                "its stopping time is longer than shown."
+            )
+        gaps = outcome.simple_regret
+        if gaps is not None and (silent := int(np.isnan(gaps).sum())):
+            yield (
+                f"{label} recommended no arm in {silent:,} of {runs}, "
+                "which its simple regret and error rate leave out."
+            )
+    if comparison.measure == "rounds" and (errors := comparison[best].estimate("error")):
+        rates = {label: outcome.estimate("error") for label, outcome in comparison.items()}
+        if surer := [label for label, rate in rates.items() if rate and rate.high < errors.low]:
+            yield f"{best} recommends a wrong arm more often than {_some(surer)}."
+
+
+def _figure(comparison: "Comparison", found: Estimate | None) -> str:
+    return plus_minus(found, comparison.measures[comparison.measure].percent)
+
+
+def _some(labels: list[str]) -> str:
+    return " or ".join(labels) if len(labels) <= 2 else f"{len(labels)} others"
