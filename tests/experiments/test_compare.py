@@ -136,7 +136,7 @@ def test_stopping_early_does_not_win_by_itself():
     comparison = quick(Bernoulli([0.1, 0.5, 0.4]), [Stopper(), Always(2)], rounds=200)
     assert comparison.ranked_by("regret").best == "Stopper"
     assert (comparison.measure, comparison.best) == ("regret_per_round", "Always(arm=2)")
-    assert quick(ARMS, [Stopper(5), Stopper(20)]).measure == "simple_regret"
+    assert quick(ARMS, [Stopper(5), Stopper(20)]).measure == "rounds"
 
 
 @pytest.mark.parametrize(("rounds", "replications"), [(0, 1), (0, 3), (1, 2), (5, 1)])

@@ -289,7 +289,7 @@ def test_a_folder_takes_one_run_at_a_time(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [('{"format": 2}', "format 2: upgrade"), ("[1]", "not written by")]
+    ("text", "message"), [('{"format": 3}', "format 3: upgrade"), ("[1]", "not written by")]
 )
 def test_a_foreign_manifest_is_left_alone(tmp_path, text, message):
     (tmp_path / "study.json").write_text(text)

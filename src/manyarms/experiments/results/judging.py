@@ -17,7 +17,7 @@ def fair_measure(environment: Entry, outcomes: Sequence[Outcome]) -> str:
     first, *others = outcomes
     equally_long = all(np.array_equal(other.rounds, first.rounds) for other in others)
     if not equally_long or np.ptp(first.rounds):
-        if all(outcome.entry.ends_runs for outcome in outcomes):
+        if others and all(outcome.entry.ends_runs for outcome in outcomes):
             return "rounds"
         if environment.ends_runs:  # making the budget last is part of the problem
             return "total_reward"
