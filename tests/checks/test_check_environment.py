@@ -41,6 +41,11 @@ def fading_when_asked(self, arm):
     return self.rates[arm]
 
 
+def flickering(self, arm=None):
+    self.lit = not getattr(self, "lit", False)
+    return self.lit
+
+
 class WrongSign(Linear):
     def mean(self, arm):
         return -super().mean(arm)
@@ -75,6 +80,16 @@ BROKEN = [
     (WrongSign(2, 3), Rule.MEAN_AGREES, "higher means"),
     (broken(mean=fading_when_asked), Rule.ASKING_IS_FREE, "mean"),
     (broken(stationary=True, advance=fading), Rule.PROMISES, "stationary"),
+    (broken(available=lambda _, arm: False), Rule.NO_ERROR, "never has an available arm"),
+    (broken(available=lambda _, arm: None), Rule.VALID_ARMS, "None, not True or False"),
+    (broken(available=lambda _, arm: [0, 1]), Rule.VALID_ARMS, "not True or False"),
+    (broken(available=flickering), Rule.ASKING_IS_FREE, "another answer"),
+    (broken(arm_features=lambda _, arm: [1.0] * (arm + 1)), Rule.VALID_FEATURES, "[1.0, 1.0]"),
+    (broken(arm_features=lambda _, arm: [math.inf]), Rule.VALID_FEATURES, "finite"),
+    (broken(observation=lambda _: os.urandom(8)), Rule.SAME_SEED, "round 0"),
+    (broken(observation=flickering), Rule.ASKING_IS_FREE, "another answer"),
+    (broken(examines_next=lambda _: False), Rule.MEAN_AGREES, "slate_mean says 0.9"),
+    (broken(slate_mean=lambda _, means: max(means)), Rule.MEAN_AGREES, "slate_mean says 0.6"),
     (TwoFaced(), Rule.ENGINES_AGREE, "part at round"),
 ]
 
@@ -130,3 +145,30 @@ def test_rare_rewards_and_long_tails_raise_no_false_alarm(declaring, draw, mean)
     arms, means = np.arange(pulls) % 3, np.full(pulls, mean)
     for _ in range(100):
         assert check_means(declaring, arms, draw(rng, pulls).astype(float), means) is None
+
+
+def test_every_broken_rule_is_reported():
+    environment = broken(
+        stationary=True,
+        advance=fading,
+        reward_range=(0, 0.5),
+        arm_features=lambda _, arm: [math.nan],
+        observation=lambda _: random.random(),
+    )
+    with pytest.raises(CheckFailed) as failure:
+        check_environment(environment, rounds=500)
+    assert set(failure.value.broken) >= {
+        Rule.PROMISES,
+        Rule.VALID_REWARDS,
+        Rule.VALID_FEATURES,
+        Rule.ONLY_RNG,
+    }
+
+
+def test_an_observation_can_be_any_object():
+    class Receipt:
+        def __init__(self, rates):
+            self.lines = {"rates": np.array(rates), "tip": math.nan}
+
+    environment = broken(observation=lambda self: Receipt(self.rates))
+    assert check_environment(environment, rounds=300) is None

@@ -13,7 +13,7 @@ from plugins.coursework import Optimist
 from manyarms import Needs, Policy, RandomizedPolicy, check_policy
 from manyarms.checks import CheckFailed, Rule
 from manyarms.core import RewardCheck
-from manyarms.environments import Linear
+from manyarms.environments import Linear, Sleeping
 
 SHARED = np.random.default_rng(0)
 HISTORY = []
@@ -219,3 +219,98 @@ def test_a_policy_made_for_one_problem_is_checked_on_it():
     assert check_policy(policy, Linear(2, 5)) is None
     with pytest.raises(CheckFailed, match="IndexError"):
         check_policy(policy)
+
+
+def rules_broken(policy, environment=None):
+    with pytest.raises(CheckFailed) as failure:
+        check_policy(policy, environment)
+    for rule, detail in failure.value.broken.items():
+        assert f'"{rule}": {detail}' in str(failure.value)
+    assert pickle.loads(pickle.dumps(failure.value)).broken == failure.value.broken
+    return set(failure.value.broken)
+
+
+def test_every_broken_rule_is_reported():
+    policy = broken(
+        select=lambda _, step, rng: random.randint(0, step.n_arms),
+        update=smoothing,
+        probabilities=lambda _, step: [0.5] * 3,
+    )
+    assert rules_broken(policy) == {
+        Rule.VALID_ARMS,
+        Rule.ONLY_RNG,
+        Rule.STEP_UNTOUCHED,
+        Rule.SUM_TO_ONE,
+    }
+    policy = broken(select=lambda *given: naive_ucb(*given) + 0 // (given[1].n_arms - 1))
+    assert rules_broken(policy) == {Rule.ONE_ARM, Rule.NO_FEEDBACK}
+
+
+@pytest.mark.parametrize(
+    "select",
+    [
+        lambda _, step, rng: step.context[0],
+        lambda _, step, rng: -1,
+        lambda _, step, rng: random.randrange(step.n_arms),
+        remembering,
+    ],
+)
+def test_one_fault_breaks_one_rule(select):
+    assert len(rules_broken(broken(select=select))) == 1
+
+
+class Aware(Policy):
+    def select(self, step, rng):
+        return step.random_arm(rng)
+
+    def probabilities(self, step):
+        return [there / step.n_available for there in step.available]
+
+
+class ExploitsAbsentArms(Policy):
+    def select(self, step, rng):
+        return step.random_arm(rng) if rng.random() < 0.5 else 0
+
+
+class WeighsAbsentArms(Aware):
+    def probabilities(self, step):
+        return [1 / step.n_arms] * step.n_arms
+
+
+class FallsBackOnTheFirst(Aware):
+    def select(self, step, rng):
+        arm = rng.randrange(step.n_arms)
+        return arm if step.available[arm] else step.available.index(True)
+
+
+class CrossesOff(Aware):
+    def select(self, step, rng):
+        arm = step.random_arm(rng)
+        step.available[arm] = not step.restricted
+        return arm
+
+
+def test_a_policy_that_reads_availability_is_held_to_it():
+    assert check_policy(Aware()) is None
+    assert rules_broken(ExploitsAbsentArms()) == {Rule.AVAILABLE_ARMS}
+    assert rules_broken(WeighsAbsentArms()) == {Rule.AVAILABLE_ARMS}
+    assert rules_broken(FallsBackOnTheFirst()) == {Rule.MATCH_CHOICES}
+    assert Rule.STEP_UNTOUCHED in rules_broken(CrossesOff())
+
+
+def test_a_policy_written_for_all_arms_fails_only_where_arms_are_absent():
+    assert check_policy(Sound()) is None
+    assert rules_broken(Sound(), Sleeping([0.2, 0.5, 0.7])) == {Rule.AVAILABLE_ARMS}
+
+
+def test_a_policy_gets_the_features_and_observations_that_it_needs():
+    class Thrifty(Sound):
+        needs = Needs(arm_features=True, observation=True)
+
+        def update(self, step, feedback):
+            self.worth = feedback.arm_features[2] / feedback.observation
+
+        def recommend(self, step, rng):
+            return None
+
+    assert check_policy(Thrifty()) is None

@@ -100,9 +100,7 @@ class Mailbox:
             return  # it would never arrive
         if due - now >= len(self._firsts):
             if due - now > MAX_DELAY:
-                raise ValueError(
-                    f"a delay must be at most {MAX_DELAY:,} batches, not {due - now:,}"
-                )
+                raise ValueError(f"a delay must be at most {MAX_DELAY:,} batches, not {due - now}")
             self._grow(now, 2 * (due - now))
         row, slot = self._keep(feedback), due % len(self._firsts)
         if self._firsts[slot] == END:

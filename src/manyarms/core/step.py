@@ -120,7 +120,7 @@ class Step:
         self.available[arm] = available
 
     def record(self, arm: int, reward: float) -> None:
-        """Count a `reward` from `arm`. This is for whoever drives the policy, not for the policy."""
+        """Count a `reward` from `arm`. This is for whoever drives the policy."""
         self.pulls[arm] += 1
         self.totals[arm] += reward
         self.received += 1
