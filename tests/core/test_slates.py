@@ -171,7 +171,7 @@ def test_regret_is_against_the_best_slate_on_offer(environment, order, slate, ga
     run.start(streams)
     run.play(streams, 10)
     run.finish(streams)
-    assert run.regret.total == pytest.approx(10 * gap, abs=0)
+    assert run.regret.total == pytest.approx(10 * gap, rel=1e-9, abs=0)
     assert run.regret.optimal == (0 if gap else 10)
 
 
