@@ -4,7 +4,17 @@ import math
 
 import attrs
 
-from manyarms import Environment, IndexPolicy, Needs, Policy, RandomizedPolicy, argmax
+from manyarms import (
+    Environment,
+    IndexPolicy,
+    Needs,
+    Policy,
+    RandomizedPolicy,
+    argmax,
+    number,
+    parameter,
+    state,
+)
 
 
 @attrs.define
@@ -18,8 +28,8 @@ class MyPolicy(Policy):
 
 @attrs.define
 class Forgetful(Policy):
-    rate: float = 0.05
-    values: list[float] = attrs.field(init=False, factory=list)
+    rate: float = parameter(number(0, 1), 0.05)
+    values: list[float] = state(list)
 
     def reset(self, step):
         self.values = [1.0] * step.n_arms
@@ -50,7 +60,7 @@ class Novelty(Environment):
     """Arm 1 starts out better than arm 0, and wears off."""
 
     half_life: float = 500.0
-    lift: float = attrs.field(init=False, default=0.0)
+    lift: float = state(0.0)
 
     @property
     def n_arms(self):
