@@ -11,18 +11,18 @@ from manyarms.policies import KLUCB, UCB1, EpsilonGreedy, Thompson, Uniform
 LIMITS = {
     "5 million pulls recorded": "Runner(coins, Uniform()).run(5 * 10**6, record=True)",
     "10^9 recorded": "Runner(coins, Uniform()).run(10**9, record=True)",
-    "40,000 recorded with 992 features": "Runner(Linear(2, 992), Uniform()).run(40000, record=True)",
+    "20,000 recorded with 996 features": "Runner(Linear(2, 996), Uniform()).run(20000, record=True)",
     "A batch of 5 million": "Runner(coins, Uniform(), batch=5 * 10**6).run(10**7)",
     "A batch of 10^8": "Runner(coins, Uniform(), batch=10**8).run(10**9)",
-    "Delays of 4 million on average": "Runner(coins, Uniform(), 1, GeometricDelay(4e6)).run(10**8)",
+    "Delays up to 5 million": "Runner(coins, Uniform(), 1, UniformDelay(0, 4999999)).run(10**7)",
     "10 million weights": "Runner(Linear(10**5, 100), Uniform()).run(10)",
-    "10 million arm features": "Runner(SharedLinear(10**5, 100), Uniform()).run(10)",
+    "10 million arm features": "Runner(SharedLinear(10**5, 100), Uniform()).run(1)",
     "Slates of 100 from 100,000": "Runner(RandomBernoulli(10**5), Uniform(), slate=100).run(10)",
 }
 CAPPED = """
 import resource, time
 resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
-from manyarms import GeometricDelay, Runner
+from manyarms import Runner, UniformDelay
 from manyarms.environments import *
 from manyarms.policies import Uniform
 coins, outcome = Bernoulli([0.3, 0.5]), "played"

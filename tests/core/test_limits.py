@@ -34,10 +34,10 @@ class Patient(First):
     [
         (lambda: Runner(COINS, First()).run(10**9, record=True), "at most 5,000,000 pulls"),
         (lambda: Runner(COINS, First(), slate=2).run(3 * 10**6, record=True), "5,000,000 pulls"),
-        (lambda: Runner(Linear(2, 992), First()).run(10**5, record=True), "at most 40,000 pulls"),
+        (lambda: Runner(Linear(2, 996), First()).run(10**5, record=True), "at most 20,000 pulls"),
         (lambda: Runner(COINS, First(), batch=10**8).run(10**9), "smaller batch"),
         (lambda: Runner(COINS, First(), delay=10**8).run(10**9), "shorter delay"),
-        (lambda: Runner(COINS, First(), delay=lambda rng: 10**9).run(10**10), "20,000,000 batches"),
+        (lambda: Runner(COINS, First(), delay=lambda rng: 10**9).run(10**10), "5,000,000 batches"),
         (lambda: Runner(RandomBernoulli(10**5), First(), slate=10**4).run(1), "slate times"),
         (lambda: Bernoulli(range(10**12)), "at most 100,000 arms, not 1,000,000,000,000"),
         (lambda: Bernoulli(itertools.repeat(0.5)), "at most 100,000 arms"),

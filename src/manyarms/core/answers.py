@@ -29,7 +29,7 @@ def checked_arm(policy: Policy, choice: Any, step: Step) -> int:
     except TypeError:
         arm = -1
     if not 0 <= arm < step.n_arms:
-        raise invalid_arm(policy, choice, step.n_arms)
+        raise _invalid_arm(policy, choice, step.n_arms)
     if step.restricted and not step.available[arm]:
         raise _absent_arm(policy, f"chose arm {arm}", step)
     return arm
@@ -119,7 +119,7 @@ class RewardCheck:
         return reward
 
 
-def invalid_arm(policy: Policy, choice: object, n_arms: int) -> Exception:
+def _invalid_arm(policy: Policy, choice: object, n_arms: int) -> Exception:
     error = ValueError if hasattr(choice, "__index__") else TypeError
     name = type(policy).__name__
     return error(f"{name} chose {choice!r}, but an arm is a whole number from 0 to {n_arms - 1}")

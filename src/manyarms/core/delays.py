@@ -12,7 +12,7 @@ from manyarms.core.step import Feedback
 from manyarms.core.validation import MAX_ROUNDS, number, parameter, state, whole
 
 END = -1  # of a chain of rows
-MAX_DELAY = 20_000_000  # batches, for a reward that arrives within the run
+MAX_DELAY = 5_000_000  # batches, for a reward that arrives within the run
 
 # A number of rounds, or anything that draws one.
 Delay = int | Callable[[Random], int]

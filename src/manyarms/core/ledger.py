@@ -9,7 +9,7 @@ from manyarms.core.validation import state
 
 # The most feedback that a run holds at once, recorded or on its way. It takes up to about 2 GB.
 MAX_KEPT = 5_000_000
-_FEATURES_PER_ROW = 8  # that many features take as much memory as a row without any
+_FEATURES_PER_ROW = 4  # that many features take as much memory as a row without any
 
 
 def capacity(step: Step) -> int:
