@@ -68,20 +68,6 @@ class Needs:
         low, high = (0, 1) if self.binary else self.rewards
         return max(float(low), -sys.float_info.max), min(float(high), sys.float_info.max)
 
-    def check_reward(self, name: str, reward: object) -> float:
-        """The reward as a float, if the policy called `name` can take it."""
-        try:
-            finite = math.isfinite(reward)  # type: ignore[arg-type]
-        except (TypeError, OverflowError):
-            raise TypeError(f"a reward must be a number, not {reward!r}") from None
-        value = float(reward)  # type: ignore[arg-type]
-        if not finite:
-            raise ValueError(f"a reward must be finite, not {value}")
-        low, high = self.finite_range()
-        if not low <= value <= high or (self.binary and 0.0 < value < 1.0):
-            raise self.refusal(name, f"{reward}")
-        return value
-
     def refusal(self, name: str, rewards: str) -> ValueError:
         """The error for `rewards`, as text, that the policy called `name` does not take."""
         allowed = "of 0 or 1" if self.binary else "from {:g} to {:g}".format(*self.rewards)

@@ -13,6 +13,11 @@ Seed = int | float | str | bytes | bytearray | None
 
 
 def check_seed(seed: object) -> Seed:
+    """A seed that `random.Random` takes.
+
+    Args:
+        seed: What the user gave.
+    """
     if isinstance(seed, Integral):
         return int(seed)
     if seed is not None and not isinstance(seed, float | str | bytes | bytearray):
@@ -21,7 +26,11 @@ def check_seed(seed: object) -> Seed:
 
 
 def stream_key(seed: Seed) -> tuple[int, int]:
-    """126 bits that stand for a seed in `Streams.seed`."""
+    """126 bits that stand for a seed in `Streams.seed`.
+
+    Args:
+        seed: Any seed but None.
+    """
     if check_seed(seed) is None:
         raise TypeError("replications need a seed to be repeatable, not None")
     digest = hashlib.sha256(repr(check_seed(seed)).encode()).digest()
@@ -30,7 +39,14 @@ def stream_key(seed: Seed) -> tuple[int, int]:
 
 @attrs.define
 class Streams:
-    """One generator for each source of luck, so that different policies meet the same world."""
+    """One generator for each source of randomness, so that different policies meet the same draws.
+
+    Attributes:
+        policy: For the policy's choices.
+        world: For the environment's `reset`, `advance` and `accepts`.
+        rewards: For its `pull`.
+        delays: For random delays.
+    """
 
     policy: Random
     world: Random

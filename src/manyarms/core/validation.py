@@ -143,13 +143,24 @@ def one_or_per_arm(check: Check[float]) -> Check[float | list[float]]:
 
 
 def check_arm_count(name: str, value: float | list[float], n_arms: int) -> None:
-    """Refuse a `value` called `name` that is a list, but not of `n_arms` numbers."""
+    """Refuse a list that does not have one number for each arm.
+
+    Args:
+        name: What to call it in an error.
+        value: What `one_or_per_arm` gave.
+        n_arms: How many arms there are.
+    """
     if isinstance(value, list) and len(value) != n_arms:
         raise ValueError(f"{name} must be one number or {n_arms}, one per arm, not {len(value)}")
 
 
 def of_arm(value: float | list[float], arm: int) -> float:
-    """The number of one `arm`, from a `value` that `one_or_per_arm` gave."""
+    """One arm's number, whether all share it or not.
+
+    Args:
+        value: What `one_or_per_arm` gave.
+        arm: The arm.
+    """
     return value[arm] if isinstance(value, list) else value
 
 
