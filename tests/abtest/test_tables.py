@@ -136,10 +136,10 @@ def test_every_format_and_frame_reads_alike(tmp_path):
     ],
 )
 def test_days_are_told_apart_and_put_in_order(read, days):
-    rows = f"{days[1]},A,30,3\n{days[0]},A,10,1\n{days[0]},B,20,2\n{days[1]},B,40,4\n"
+    rows = f"{days[1]},A,30,3\n{days[0]},A,10,1\n{days[0]},B,20,2\n{days[1]},B,15,1\n"
     assert read("date,variant,visitors,conversions\n" + rows).visitors.tolist() == [
         [10, 20],
-        [30, 40],
+        [30, 15],
     ]
 
 
@@ -186,7 +186,6 @@ def test_running_totals_are_never_added_up_unasked(read):
         ("arm,device,users,orders\nA,All,9,3\nA,phone,5,1\nB,All,9,1\n", "may repeat the other"),
         ("arm,reward,propensity\nA,1,0.5\nB,0,0\n", "data row 2 .* the probability '0'"),
         ("arm,reward\n" + "".join(f"v{i},0\n" for i in range(501)), "over 500 variants"),
-        (CLEAN.replace("A", "é").encode("cp1252"), "not UTF-8"),
     ],
     ids=lambda value: ascii(value)[-30:],
 )

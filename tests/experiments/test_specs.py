@@ -207,10 +207,10 @@ def test_a_table_of_rewards_from_a_file(tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("a,b\n1,0\n0,n/a\n", "data row 2 needs a number under 'b', not 'n/a'"),
-        ("a,b\n1,0\n0,\n", "data row 2 needs a number under 'b', not ''"),
-        ("a,b\nn/a,n/a\n1,0\n", "data row 1 needs a number under 'a'"),
-        ("a,b\n1,0\n0,1,1\n1,1\n0,0\n", "needs a number"),
+        ("a,b\n1,0\n0,n/a\n", "data row 2 .* 'n/a' under 'b', which is not a number"),
+        ("a,b\n1,0\n0,\n", "data row 2 .* nothing under 'b'"),
+        ("a,b\nn/a,n/a\n1,0\n", "data row 1 .* 'n/a' under 'a'"),
+        ("a,b\n1,0\n0,1,1\n1,1\n0,0\n", "data row 2 .* more cells than the header"),
         ("0,1,2\n1,0,0\n", "name the columns"),
         ("a,b\n", "no rows of data"),
         ("", "no rows of data"),

@@ -246,5 +246,6 @@ def _show(
     if report:
         from manyarms.report.advice import advice_page
 
+        output.check_output(report, ".html", ".htm")  # now that the inputs are known
         page = advice_page(found, [output.command_line(context)])
         report.write_text(page.html(), encoding="utf-8")

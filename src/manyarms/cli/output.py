@@ -115,7 +115,7 @@ def progress_bar() -> Iterator[Bar]:
 def check_output(path: Path | None, *suffixes: str, folder: Path | None = None) -> None:
     """Refuse a file that could not be written, before any work is spent on it.
 
-    The suffix is required too, which keeps a slip of the hand from overwriting an input.
+    A table that has been read is refused, and the suffix keeps a slip from overwriting a script.
     `folder` is one that the work itself will create.
     """
     if path is None:
@@ -128,6 +128,11 @@ def check_output(path: Path | None, *suffixes: str, folder: Path | None = None) 
         raise ValueError(f"cannot write {path}: there is no folder {path.parent}")
     if path.is_dir():
         raise ValueError(f"cannot write {path}: it is a folder")
+    if path.exists():
+        from manyarms.tables import files_read  # which loads DuckDB
+
+        if any(read.exists() and path.samefile(read) for read in files_read):
+            raise ValueError(f"cannot write {path}: it is an input of this command")
     if not os.access(path if path.exists() else path.parent, os.W_OK):
         raise ValueError(f"cannot write {path}: permission denied")
 

@@ -1,6 +1,25 @@
 """From a file or a data frame to typed columns."""
 
-from manyarms.tables import cells
-from manyarms.tables.source import Row, Source, opened
+from manyarms.tables.grid import Row, plain
+from manyarms.tables.numbers import is_yes_or_no, number
+from manyarms.tables.rows import PERHAPS_TOTAL, TOTAL, Rows, Rule
+from manyarms.tables.source import Source, files_read, opened
+from manyarms.tables.times import DAYS_IN, Clock, clock, looks_like_a_date
 
-__all__ = ["Row", "Source", "cells", "opened"]
+__all__ = [
+    "DAYS_IN",
+    "PERHAPS_TOTAL",
+    "TOTAL",
+    "Clock",
+    "Row",
+    "Rows",
+    "Rule",
+    "Source",
+    "clock",
+    "files_read",
+    "is_yes_or_no",
+    "looks_like_a_date",
+    "number",
+    "opened",
+    "plain",
+]

@@ -1,13 +1,13 @@
-"""Opens a file or a data frame as rows of text in DuckDB, and finds its header."""
+"""Opens files or data frames as one table of text in DuckDB."""
 
 import csv
-import glob
+import gzip
 import os
 import re
-import statistics
-import warnings
+import tempfile
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,188 +15,197 @@ from typing import Any
 import attrs
 import duckdb
 
-MAX_COLUMNS = 2_000
-_TITLE_ROWS = 50  # the header is among these
-_SAMPLE_ROWS = 2_000
-# Nothing is downloaded, and nothing is spilled into the user's folder.
+from manyarms.tables.delimited import read_text
+from manyarms.tables.frames import read_frame, read_parquet
+from manyarms.tables.grid import Grid, KnownNames, Row, has_values, header_row, plain
+from manyarms.tables.workbook import read_workbook
+
+MAX_FILES = 500
+_SAMPLE_ROWS, _SAMPLE_CELLS = 2_000, 200_000
 _SETTINGS: dict[str, Any] = {
-    "autoinstall_known_extensions": False,
+    "autoinstall_known_extensions": False,  # nothing is downloaded
     "autoload_known_extensions": False,
-    "temp_directory": "",
-    "memory_limit": "400MB",  # or it keeps all of a large file that it has streamed
+    "memory_limit": "300MB",  # beyond which it works on disk
 }
+# What the libraries raise for a damaged file.
+_DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, KeyError, SyntaxError)
 
-_VALUE = re.compile(r"[-+]?[\d.,]+ ?%?|true|false", re.IGNORECASE)
-
-Row = Sequence[str | None]
+files_read: set[Path] = set()  # by this process, so that a command can refuse to write over one
 
 
 @attrs.frozen
 class Source:
-    """The view `cells` has `place`, from 1, and the columns `c0`, `c1`, ... as text or NULL.
+    """An open table. Its view `cells` has `place`, from 1, and `c0`, `c1`, ... as text or NULL.
 
-    `lines` also has a sheet's or a text file's header, at place 0.
     Columns go by position, so that no name from a file ever becomes part of a query.
+
+    Attributes:
+        name: What errors call it.
+        db: The connection that holds the view.
+        header: The columns' names, which are all empty if the file has none.
+        sample: The first rows that are not blank.
+        separator: Of a text file.
+        notes: How the table was read, and what was set aside.
+        origin: With several files, the added column that names each row's own.
     """
 
     name: str
     db: duckdb.DuckDBPyConnection
     header: list[str]
-    sample: list[Row]  # the first rows that are not blank
+    sample: list[Row]
     separator: str | None
-    notes: list[str]  # how the table was read, and what was set aside
+    notes: list[str]
+    origin: int | None = None
 
     def query(self, sql: str) -> list[tuple[Any, ...]]:
-        return self.db.sql(sql).fetchall()
+        return self.db.execute(sql).fetchall()
 
     def column(self, position: int) -> list[str]:
-        """The sample's filled cells in one column."""
+        """The sample's filled cells in the column at `position`."""
         return [cell for row in self.sample if (cell := row[position])]
+
+    def position(self, name: str) -> int:
+        """The column with this very `name`, or else with this name in any case, or "column 3"."""
+        for form in (str.strip, plain):
+            found = [place for place, each in enumerate(self.header) if form(each) == form(name)]
+            if len(found) == 1:
+                return found[0]
+            if found:
+                raise self.error(f"{len(found)} columns are called {name!r}")
+        if name in (unnamed := [f"column {place + 1}" for place in range(len(self.header))]):
+            return unnamed.index(name)
+        every = [place for place, each in enumerate(self.header) if each or self.column(place)]
+        raise self.error(f"no column is called {name!r}; the columns are {self.listed(every)}")
+
+    def listed(self, positions: Sequence[int], word: str = "and") -> str:
+        """The names of the columns at `positions` for a message, with `word` before the last."""
+        names = [repr(self.header[place][:80] or f"column {place + 1}") for place in positions[:20]]
+        *most, last = [*names, f"{len(positions) - 20} more"] if positions[20:] else names
+        return f"{', '.join(most)} {word} {last}" if most else last
+
+    def keep(self, condition: str) -> None:
+        """Leave only the rows for which `condition`, in SQL, holds. The caller notes the rest."""
+        wider = f"cells{len(self.query('FROM duckdb_views()'))}"
+        self.db.execute(f"ALTER VIEW cells RENAME TO {wider}")
+        self.db.execute(f"CREATE VIEW cells AS FROM {wider} WHERE {condition}")
+        self.sample[:] = self.query(f"SELECT * EXCLUDE place FROM cells LIMIT {len(self.sample)}")
 
     def error(self, problem: str) -> ValueError:
         return ValueError(f"{self.name}: {problem}")
 
 
 @contextmanager
-def opened(table: Any, known_names: Callable[[Row], int] = lambda row: 0) -> Iterator[Source]:
-    """Open a path or a data frame. `known_names` counts the column names that a row holds."""
-    is_path = isinstance(table, str | os.PathLike)
-    name = os.fspath(table) if is_path else "the data frame"
-    with duckdb.connect(config=_SETTINGS) as db:
+def opened(table: Any, known_names: KnownNames = lambda row: 0) -> Iterator[Source]:
+    """Open a table for as long as the `with` block lasts.
+
+    Args:
+        table: A path or a data frame; or several with the same columns, in a list or by name.
+        known_names: Counts the expected column names in a row, which helps to find the header.
+    """
+    with (
+        tempfile.TemporaryDirectory(prefix="manyarms-") as folder,
+        duckdb.connect(config=_SETTINGS | {"temp_directory": folder}) as db,
+    ):
         db.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
         try:
-            read = _file(db, Path(name).expanduser(), known_names) if is_path else _frame(db, table)
-            yield _find_header(name, db, read, known_names)
-        except (duckdb.Error, zipfile.BadZipFile) as error:
-            cause = str(error).splitlines()[0]
-            if "unicode" in str(error).lower():
-                cause = "it is not UTF-8 text; save it as CSV UTF-8, xlsx or Parquet"
-            raise ValueError(f"{name} cannot be read as a table: {cause}") from None
+            if isinstance(table, list | tuple | Mapping):
+                yield _several(db, table, Path(folder), known_names)
+            else:
+                yield _one(db, table, Path(folder, "cells"), known_names)
+        except duckdb.Error as error:
+            raise _unreadable(table, error) from None
 
 
-@attrs.frozen
-class _Read:
-    rows: duckdb.DuckDBPyRelation
-    names: list[str] | None = None  # where the format keeps them apart from the rows
-    separator: str | None = None
-    notes: Sequence[str] = ()
+def _name(table: Any) -> str:
+    return str(table) if isinstance(table, str | os.PathLike) else "the data"
 
 
-def _file(db: duckdb.DuckDBPyConnection, path: Path, known_names: Callable[[Row], int]) -> _Read:
+def _unreadable(table: Any, error: Exception) -> ValueError:
+    cause = str(error).partition("\n")[0]
+    if isinstance(error, UnicodeError):
+        cause = "it is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV UTF-8"
+    return ValueError(f"{_name(table)} cannot be read as a table: {cause}")
+
+
+def _grid(db: duckdb.DuckDBPyConnection, table: Any, copy: Path, known: KnownNames) -> Grid:
+    if not isinstance(table, str | os.PathLike):
+        return read_frame(db, table)
+    file, _, sheet = re.sub(r"(?i)(?<=\.xls[xm])#", "\0", str(table), count=1).partition("\0")
+    path = Path(file).expanduser()
     if path.exists() and not path.is_file():
-        raise ValueError(f"{path} is not a file")
-    path.open("rb").close()
-    exactly = glob.escape(str(path.resolve()))
+        raise ValueError("it is not a file")
+    files_read.add(path.resolve(strict=True))
     if path.suffix.lower() in (".parquet", ".pq"):
-        rows = db.read_parquet(exactly, hive_partitioning=False)
-        return _Read(rows, rows.columns)
+        return read_parquet(db, path)
     if path.suffix.lower() in (".xlsx", ".xlsm"):
-        return _workbook(db, path, known_names)
-    if path.suffix.lower() in (".xls", ".ods", ".numbers", ".json", ".jsonl"):
-        raise ValueError(f"{path} is not a CSV, TSV, xlsx or Parquet file: save it as one")
-    separator, width = _shape(path, known_names)
-    rows = db.read_csv(
-        exactly,
-        sep=separator,
-        # One column to spare shows a row with too many cells.
-        columns={f"c{position}": "VARCHAR" for position in range(width + 1)},
-        quotechar='"',
-        escapechar='"',
-        header=False,
-        auto_detect=False,
-        hive_partitioning=False,
-        null_padding=True,
-        strict_mode=False,
-        parallel=False,  # which short rows and quoted line breaks rule out
-    )
-    return _Read(rows, separator=separator)
+        return read_workbook(db, path, sheet, copy, known)
+    if path.suffix.lower() in (".xls", ".ods", ".numbers", ".json", ".jsonl", ".zip"):
+        raise ValueError("it is not a CSV, TSV, xlsx or Parquet file: save it as one")
+    return read_text(db, path, copy, known)
 
 
-def _shape(path: Path, known_names: Callable[[Row], int]) -> tuple[str, int]:
-    """The separator and the widest row. DuckDB's own guess fails on a title that holds a comma."""
-    with path.open(encoding="utf-8", errors="replace") as file:
-        lines = file.read(100_000).splitlines(keepends=True)
-    tables = {separator: list(csv.reader(lines, delimiter=separator)) for separator in ",\t;|"}
-
-    def merit(separator: str) -> tuple[int, int, int]:
-        """The right separator sets the most names and values free: a decimal comma cuts them."""
-        split = [row for row in tables[separator][:_SAMPLE_ROWS] if len(row) > 1]
-        values = sum(len(cell) for row in split for cell in row if _VALUE.fullmatch(cell.strip()))
-        return max(map(known_names, split[:_TITLE_ROWS]), default=0), values, len(split)
-
-    separator = max(tables, key=merit)
-    return separator, max(map(len, tables[separator]), default=1)
-
-
-def _workbook(
-    db: duckdb.DuckDBPyConnection, path: Path, known_names: Callable[[Row], int]
-) -> _Read:
-    import pandas
-
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # about cell styles
-        try:
-            sheets = pandas.read_excel(
-                path, None, header=None, dtype=str, na_filter=False, engine="openpyxl"
-            )
-        except (KeyError, SyntaxError) as error:
-            raise ValueError(f"{path} is not an xlsx workbook: {error}") from None
-    filled = {name: sheet for name, sheet in sheets.items() if len(sheet) > 1}
-    if not filled:
-        raise ValueError(f"{path} has no rows of data")
-    # The first sheet with a header that we know, since a page of remarks may come before it.
-    tops = {name: sheet.head(_TITLE_ROWS).to_numpy().tolist() for name, sheet in filled.items()}
-    chosen = max(tops, key=lambda name: any(known_names(row) > 1 for row in tops[name]))
-    notes = [f"Of {len(filled)} sheets, only {chosen!r} was read."] * (len(filled) > 1)
-    return _Read(_frame(db, filled[chosen]).rows, notes=notes)
+def _one(db: duckdb.DuckDBPyConnection, table: Any, copy: Path, known: KnownNames) -> Source:
+    """Open a file or a frame as the view that is named like `copy`."""
+    try:
+        grid = _grid(db, table, copy, known)
+    except (ValueError, csv.Error, duckdb.Error, *_DAMAGE) as error:
+        raise _unreadable(table, error) from None
+    top = header_row(grid.head, known)
+    names = grid.head[top] if grid.head else []
+    if not grid.named and has_values(names) and not known(names) and not _numbered(names):
+        names = []  # that row is data
+    rows = grid.after(top + bool(names))
+    width = len(rows.columns)
+    first = rows.limit(min(_SAMPLE_ROWS, _SAMPLE_CELLS // width)).fetchall()
+    if not (sample := [row for row in first if any(row)]):
+        raise ValueError(f"{_name(table)} has no rows of data")
+    rows.select("*, row_number() OVER () AS place").create_view(copy.name)
+    header = [cell or "" for cell in names] + [""] * (width - len(names))
+    notes = list(grid.notes)
+    if titles := sum(map(any, grid.head[:top])):
+        notes.append(f"Skipped {titles} {'row' if titles == 1 else 'rows'} above the header.")
+    return Source(_name(table), db, header, list(sample), grid.separator, notes)
 
 
-def _frame(db: duckdb.DuckDBPyConnection, frame: Any) -> _Read:
-    if hasattr(frame, "__arrow_c_stream__") and not hasattr(frame, "reset_index"):
-        rows = db.from_arrow(frame)  # Polars, Arrow and their like
-        return _Read(rows, rows.columns)
-    if not hasattr(frame, "reset_index") or not hasattr(frame, "columns"):
-        raise TypeError(f"a table must be a path or a data frame, not {type(frame).__name__}")
-    if any(frame.index.names) or frame.index.dtype.kind not in "iu":  # as `groupby` leaves it
-        frame = frame.reset_index(allow_duplicates=True)
-    names = [str(name) for name in frame.columns]
-    if not names:
-        raise ValueError("the data frame has no columns")
-    rows = db.from_df(frame.set_axis([f"c{place}" for place in range(len(names))], axis=1))
-    return _Read(rows, names)
+def _numbered(names: Row) -> bool:
+    """Whether these are column numbers after an unnamed index, as pandas writes them."""
+    return list(names) == ["", *map(str, range(len(names) - 1))]
 
 
-def _find_header(
-    name: str, db: duckdb.DuckDBPyConnection, read: _Read, known_names: Callable[[Row], int]
-) -> Source:
-    names, width = read.names, len(read.rows.columns)
-    if width > MAX_COLUMNS:
-        raise ValueError(f"{name} has {width:,} columns, and the limit is {MAX_COLUMNS:,}")
-    read.rows.create_view("raw")
-    text = ", ".join(f"nullif(trim(#{i + 1}::VARCHAR), '') AS c{i}" for i in range(width))
-    head: list[Row] = [names] if names else []
-    head += db.sql(f"SELECT {text} FROM raw LIMIT {_SAMPLE_ROWS}").fetchall()
-
-    # A title reaches less far to the right than the data does, or holds fewer usual names.
-    reaches = [max((i + 1 for i, cell in enumerate(row) if cell), default=0) for row in head]
-    filled = [reach for reach in reaches if reach]
-    if len(filled) < 2:
-        raise ValueError(f"{name} has no rows of data")
-    usual = statistics.median_high(filled[len(filled) // 2 :])
-
-    def merit(place: int) -> tuple[int, bool]:
-        known, full = known_names(head[place]), reaches[place] >= usual
-        words = not any(_VALUE.fullmatch(cell or "") for cell in head[place])
-        return known if known > 1 or (full and words) else 0, full
-
-    top = max(range(min(len(head), _TITLE_ROWS)), key=merit)
-    header = [(cell or "").strip() for cell in head[top]]
-    sample = [row for row in head[top + 1 :] if any(row)]
-    if not sample:
-        raise ValueError(f"{name} has no rows of data")
-    titles = sum(map(bool, reaches[:top]))
-    notes = [f"Skipped {titles} row{'s' * (titles > 1)} above the header."] * bool(titles)
-    skipped = top + (not names)
-    numbered = f"SELECT {text}, row_number() OVER () - {skipped} AS place FROM raw"
-    db.execute(f"CREATE VIEW lines AS FROM ({numbered}) WHERE place >= 0")
-    db.execute("CREATE VIEW cells AS FROM lines WHERE place > 0")
-    return Source(name, db, header, sample, read.separator, [*read.notes, *notes])
+def _several(db: duckdb.DuckDBPyConnection, tables: Any, folder: Path, known: KnownNames) -> Source:
+    """One table below another, with their columns matched by name."""
+    labels = [str(key) for key in tables] if isinstance(tables, Mapping) else None
+    tables = list(tables.values() if labels else tables)
+    if not 0 < len(tables) <= MAX_FILES:
+        raise ValueError(f"give from 1 to {MAX_FILES} tables, not {len(tables):,}")
+    if len(tables) == 1:
+        return _one(db, tables[0], folder / "cells", known)
+    parts = [_one(db, each, folder / f"part{i}", known) for i, each in enumerate(tables)]
+    paths = [Path(t).expanduser().resolve() for t in tables if isinstance(t, str | os.PathLike)]
+    if len(set(paths)) < len(paths):
+        raise ValueError(f"{max(paths, key=paths.count)} is given twice")
+    if not labels:
+        stems = [re.sub(r"(?i).*\.xls[xm]#|\.\w+(\.gz)?$", "", path.name) for path in paths]
+        unique = len(set(stems)) == len(tables)
+        labels = stems if unique else [f"table {i + 1}" for i in range(len(tables))]
+    header = [name for name in parts[0].header if name]
+    selects, sample = [], list[Row]()
+    for i, (part, label) in enumerate(zip(parts, labels, strict=True)):
+        if not header or sorted(map(plain, header)) != sorted(
+            filter(None, map(plain, part.header))
+        ):
+            raise part.error(f"its header must name the same columns as that of {parts[0].name}")
+        places = [part.position(name) for name in header]
+        spare = [f"c{p}" for p in range(max(places) + 1, len(part.header))] or ["NULL"]
+        db.execute(f"SET VARIABLE label{i} = ?", [label])
+        cells = [f"getvariable('label{i}')", *(f"c{p}" for p in places)]
+        cells.append(f"coalesce({', '.join(spare)})")
+        named = ", ".join(f"{cell} AS c{p}" for p, cell in enumerate(cells))
+        filled = f"coalesce({', '.join(cells[1:])}) IS NOT NULL"
+        selects.append(f"SELECT {named}, place FROM part{i} WHERE {filled}")
+        rows = part.sample[: _SAMPLE_ROWS // len(parts)]
+        sample += [[label, *(row[p] for p in places), None] for row in rows]
+    db.execute(f"CREATE VIEW cells AS {' UNION ALL '.join(selects)}")
+    notes = [f"{part.name}: {note}" for part in parts for note in part.notes]
+    name = f"{parts[0].name} and {len(parts) - 1} more"
+    return Source(name, db, ["file name", *header, ""], sample, parts[0].separator, notes, origin=0)

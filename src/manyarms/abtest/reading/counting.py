@@ -1,170 +1,272 @@
-"""Visitors and conversions by day and variant: all that `analyze` and `plan` need of a table."""
+"""Adds up a table by period and variant."""
 
-import re
+import math
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Any, Unpack
 
+import attrs
 import numpy as np
 
-from manyarms.abtest.reading import rows
-from manyarms.abtest.reading.counts import Counts, Metric, Weighted
-from manyarms.abtest.reading.layout import Columns, find_layout, known_names
-from manyarms.core.validation import whole
+from manyarms.abtest.reading import fields, summaries, variants
+from manyarms.abtest.reading.counts import Counts, Metric, Users, Weighted
+from manyarms.abtest.reading.layout import Columns, Layout, find_layout
+from manyarms.core import whole
 from manyarms.stats import Floats
-from manyarms.tables import Source, opened
+from manyarms.tables import Rows, Source
 
-MAX_CELLS = 200_000  # days x variants
-_NAMED_LIKE_A_VARIANT = r"(?i).?|.*(\d|control|original|baseline|varia|version|treatment|\b.\b).*"
-
-
-def _from_mapping(counts: Mapping[Any, Any]) -> Counts:
-    """From `{name: (visitors, conversions)}`."""
-    pairs = {}
-    for name, pair in counts.items():
-        if not isinstance(pair, Sequence | np.ndarray) or len(pair) != 2:
-            raise TypeError(f"{name!r} must have (visitors, conversions), not {pair!r}")
-        exact = [int(n) if isinstance(n, float) and n.is_integer() else n for n in pair]
-        visitors = whole()(f"the visitors of {name!r}", exact[0])
-        conversions = whole()(f"the conversions of {name!r}", exact[1])
-        if conversions > visitors:
-            raise ValueError(f"{name!r} has more conversions than visitors: {pair!r}")
-        pairs[str(name)] = visitors, conversions
-    if not 2 <= len(pairs) == len(counts) <= rows.MAX_VARIANTS:
-        raise ValueError(f"give from 2 to {rows.MAX_VARIANTS} variants, with different names")
-    names = rows.in_order(pairs)
-    table = np.array([pairs[name] for name in names], dtype=float).T
-    return Counts(names, table[:1], Metric.of_conversions(table[1:]))
+MAX_CELLS = 200_000  # periods x variants
+_POWERS = ["{}", "{0} * {0}", "({} <> 0)::INT"]
 
 
-def read_counts(table: Any, cumulative: bool | None = None, **columns: Unpack[Columns]) -> Counts:
-    """Read a path, a data frame or `{name: (visitors, conversions)}`.
+def read_counts(
+    table: Any,
+    cumulative: bool | None = None,
+    *,
+    guardrails: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+    **columns: Unpack[Columns],
+) -> Counts:
+    """Read the results of a test.
 
-    `cumulative` says whether a daily summary holds running totals. It is needed only if the rows
-    look as if they might.
+    Args:
+        table: A path, a data frame or a store's URL; a list of tables; `{variant: table}`;
+            `{variant: (visitors, conversions)}`; `{variant: (visitors, mean, sd)}`; or `Counts`.
+        cumulative: Whether a summary holds running totals. It is needed only if its counts rise.
+        guardrails: The names of further columns to add up.
+        exclude: Variants to leave out.
+        **columns: The names of columns, as in `Columns`.
     """
-    if isinstance(table, Counts | Mapping):
-        if cumulative or any(name is not None for name in columns.values()):
+    guardrails, exclude = ([x] if isinstance(x, str) else x for x in (guardrails, exclude))
+    pairs = isinstance(table, Mapping) and not all(map(_is_table, table.values()))
+    if pairs or isinstance(table, Counts):
+        if cumulative or guardrails or any(name is not None for name in columns.values()):
             raise TypeError("counts that are given directly have no columns to name")
-        return table if isinstance(table, Counts) else _from_mapping(table)
-    with opened(table, partial(known_names, columns)) as source:
-        layout = find_layout(source, columns)
-        days = [(each.position, each.day, "date") for each in layout.clocks if each.day][:1]
-        parsed = rows.parse(source, layout, binary=True, extras=days)
-        names, sums, lines = _aggregate(parsed, "x0" if days else "0")
-        if layout.visitors is not None:
-            names, sums, lines = _without_totals(source, names, sums, lines)
-            if lines.max() > 1:
-                source.notes.append(f"Added up the rows of each variant{' and day' * len(days)}.")
-        if layout.arm is not None and (
-            layout.visitors is None or not lines.all() or lines.max() > 1
-        ):
-            rows.refuse_respellings(source, names)
-        if len(names) < 2:
-            raise source.error(f"a test needs two variants, and there is only {names[0]!r}")
-        visitors, conversions, *weights = sums
-        if layout.visitors is not None and days:
-            visitors, conversions = _per_day(source, sums[:2], lines > 0, cumulative)
-        elif cumulative:
-            raise source.error("only a summary with a day column can be cumulative")
-    weighted = None
-    if layout.probability is not None:
-        size, won = _effective(visitors, *weights)
-        weighted = Weighted(size, Metric.of_conversions(won), (), weights[0], weights[2])
-    starts = range(len(visitors) if days else 0)
-    periods, reward = [f"day {day + 1}" for day in starts], Metric.of_conversions(conversions)
-    return Counts(names, visitors, reward, (), periods, starts, weighted, None, source.notes)
+        return _without(_from_mapping(table) if pairs else table, exclude)
+    if isinstance(table, Mapping) and len(table) > 1 and columns.get("arm") is None:
+        columns["arm"] = "file name"
+    with fields.open_table(table, columns) as source:
+        layout = find_layout(source, columns, [source.position(name) for name in guardrails])
+        if cumulative and (layout.visitors is None or layout.periods is None):
+            raise source.error("only a summary with a column of periods can be cumulative")
+        extras = {}
+        if (clock := layout.periods) and clock.day:
+            extras["day"] = (clock.position, clock.day, "date")
+            if layout.visitors is not None or (layout.user, layout.probability).count(None) == 0:
+                extras["moment"] = (clock.position, clock.order, "time")
+        rows = fields.parse(source, layout, extras)
+        summary = layout.visitors is not None
+        counts = _of_summary(rows, layout, cumulative) if summary else _of_visitors(rows, layout)
+    return _without(counts, exclude)
 
 
-def _aggregate(parsed: rows.Rows, day: str) -> tuple[list[str], Floats, Floats]:
-    """Names; day x variant sums of visitors, conversions and weights; and the rows in each."""
-    source, layout = parsed.source, parsed.layout
-    if layout.arm is None:
-        labels = [source.header[place] for place in layout.rewards]
-        sums = ", ".join(f"[count(v{i}), sum(v{i})]" for i in range(parsed.values))
-    elif layout.visitors is not None:
-        sums = "[sum(v0), sum(v1)]"
-    else:
-        weight = "1 / probability"
-        sums = f"[count(*), sum(v0), sum({weight}), sum(v0 * {weight}), sum(pow({weight}, 2))]"
+@attrs.frozen
+class _Sums:
+    names: list[str]
+    days: Floats  # on which each period starts
+    of: Floats  # figure x period x variant
+
+    def counts(self, source: Source, layout: Layout, n: Floats, metrics: list[Metric]) -> Counts:
+        counts = Counts(self.names, n, metrics[0], metrics[1:], notes=source.notes)
+        if layout.periods is None:
+            return counts
+        periods, starts = list(map(layout.periods.label, self.days)), self.days - self.days[0]
+        return attrs.evolve(counts, periods=periods, starts=starts.tolist())
+
+
+def _add_up(rows: Rows, layout: Layout, view: str, figures: list[str], moment: str = "0") -> _Sums:
+    """Add up `figures` over the rows of `view`, by day, `moment` and variant."""
+    source, day = rows.source, "day" if layout.periods else "0"
+    sums = ", ".join(f"coalesce(sum({figure}), 0)::DOUBLE" for figure in figures)
     groups = source.query(
-        f"SELECT fault IS NULL, if(fault IS NULL, {day}, NULL), if(fault IS NULL, arm, NULL), "
-        f"count(*), [{sums}] FROM parsed GROUP BY 1, 2, 3 LIMIT {MAX_CELLS + 2}"
+        f"SELECT fault IS NULL, {day}::DOUBLE, {moment}, arm, [{sums}] FROM {view} "
+        f"GROUP BY 1, 2, 3, 4 LIMIT {MAX_CELLS + 1}"
     )
-    if not all(group[0] for group in groups):
-        parsed.set_aside()
-    found = [
-        (when, rows.variant_name(name), [lines, *(value or 0 for value in numbers)])
-        for good, when, arm, lines, each in groups
-        for name, numbers in zip(labels if layout.arm is None else [arm], each, strict=True)
-        if good
-    ]
+    if not all(good for good, *_ in groups):
+        fields.set_aside(rows, layout)
+    found = [(tuple(when), arm, sums) for good, *when, arm, sums in groups if good]
     if not found:
         raise source.error("there are no rows of data")
-    days = {when: i for i, when in enumerate(sorted({cell[0] for cell in found}))}
-    names = {name: i for i, name in enumerate(rows.in_order(cell[1] for cell in found))}
-    if len(names) > rows.MAX_VARIANTS:
-        raise rows.too_many_variants(source)
-    if max(len(days) * len(names), len(groups) - 1) > MAX_CELLS:
+    spelled = {arm: source.header[arm] if layout.arm is None else arm for _, arm, _ in found}
+    variants.refuse_too_many(source, len(spelled))
+    names = variants.in_order(map(variants.variant_name, spelled.values()))
+    arms = {arm: names.index(variants.variant_name(name)) for arm, name in spelled.items()}
+    times = {when: i for i, when in enumerate(sorted({when for when, _, _ in found}))}
+    if max(len(times) * len(names), len(groups)) > MAX_CELLS:
+        raise source.error(f"periods times variants is over {MAX_CELLS:,}: is --time right?")
+    table = np.zeros((len(figures), len(times), len(names)))
+    for when, arm, numbers in found:
+        table[:, times[when], arms[arm]] += numbers
+    return _Sums(names, np.array([day for day, _ in times]), table)
+
+
+def _of_summary(rows: Rows, layout: Layout, cumulative: bool | None) -> Counts:
+    source, count = rows.source, len(layout.metrics)
+    squares = [f"q{i}" if p in layout.spreads else "0" for i, p in enumerate(layout.metrics)]
+    figures = ["n", *(f"v{i}" for i in range(count)), *squares, "1"]
+    sums = _add_up(rows, layout, "parsed", figures, "moment" if layout.periods else "0")
+    totals = summaries.totals_among(sums.names, sums.of[:2].sum(axis=1))
+    for name in np.array(sums.names)[totals].tolist():
+        source.notes.append(f"Set aside {name!r}: it totals other rows, and is no variant.")
+    names, table = np.array(sums.names)[~totals].tolist(), sums.of[:, :, ~totals]
+    lines = table[-1]
+    if not lines.all() or lines.max() > 1:
+        variants.refuse_respellings(source, names)
+    if lines.max() > 1:
+        summaries.refuse_unsafe_sums(source, layout)
+    # Running totals may be taken several times a day, so days are added up last.
+    days, firsts = np.unique(sums.days, return_index=True)
+    table = np.add.reduceat(summaries.own_counts(source, table, lines > 0, cumulative), firsts, 1)
+    if np.add.reduceat(lines, firsts).max() > 1:
+        source.notes.append("Added up the rows of each variant and period.")
+    metrics = []
+    for i, place in enumerate(layout.metrics, 1):
+        if not fields.counts_conversions(source, layout, place):
+            spread = table[count + i] if place in layout.spreads else None
+            metrics.append(Metric(source.header[place], False, table[i], spread))
+        elif (table[i] < 0).any():
+            raise source.error("the rows cannot be running totals: a number of conversions falls")
+        else:
+            metrics.append(Metric.of_conversions(table[i], source.header[place]))
+    return _Sums(names, days, table).counts(source, layout, table[0], metrics)
+
+
+def _of_visitors(rows: Rows, layout: Layout) -> Counts:
+    source, view = rows.source, _one_row_each(rows.source, layout)
+    names = ["reward"] if layout.arm is None else [source.header[p] for p in layout.metrics]
+    own = ["1", *(power.format(f"v{i}") for i in range(len(names)) for power in _POWERS)]
+    figures = own if layout.probability is None else [*own, *(f"{f} / p" for f in own), "1 / p / p"]
+    figures = [f"if(crossed, 0, {figure})" for figure in [*figures, "lines"]]
+    figures += ["crossed::INT", *(f"odd{i}::INT" for i in range(len(names)))]
+    sums = _add_up(rows, layout, view, figures)
+    variants.refuse_respellings(source, sums.names)
+    lines, crossed, *odd = sums.of[-len(names) - 2 :].sum(axis=(1, 2)).astype(int).tolist()
+
+    def metrics(table: Floats) -> list[Metric]:
+        """A user has converted if any of their rows has, unless rewards are other numbers."""
+        each = zip(names, odd, np.split(table, len(names)), strict=True)
+        return [
+            Metric(n, False, *x[:2]) if o else Metric.of_conversions(x[-1], n) for n, o, x in each
+        ]
+
+    visitors = sums.of[0]
+    counts = sums.counts(source, layout, visitors, metrics(sums.of[1 : len(own)]))
+    if layout.user is not None:
+        users = Users(int(visitors.sum()), lines, crossed)
+        counts = attrs.evolve(counts, users=users)
+        _describe(source, layout.user, users)
+    if layout.probability is not None:
+        weighted, squared = sums.of[len(own) : 2 * len(own)], sums.of[2 * len(own)]
+        size = _effective(visitors, weighted[0], squared)
+        reward, *guardrails = metrics(weighted[1:] * size / np.maximum(weighted[0], 1))
+        weights = Weighted(size, reward, guardrails, weighted[0], squared)
+        counts = attrs.evolve(counts, weighted=weights)
+    return counts
+
+
+def _one_row_each(source: Source, layout: Layout) -> str:
+    """SQL for a row for each visitor. `odd0`, ... say that a value was neither 0 nor 1."""
+    values, day = [f"v{i}" for i in range(len(layout.metrics))], "day" if layout.periods else "0"
+    if layout.arm is None:
+        each = f"fault, {day} AS day, unnest({layout.metrics}) AS arm"
+        long = f"SELECT {each}, unnest([{', '.join(values)}]) AS v0 FROM parsed"
+        kept = f"FROM ({long}) WHERE v0 IS NOT NULL OR fault IS NOT NULL"
+        return f"(SELECT *, 1 AS lines, false AS crossed, v0 NOT IN (0, 1) AS odd0 {kept})"
+    odd = [f"{value} NOT IN (0, 1)" for value in values]
+    if layout.user is None or not _users_repeat(source, layout.user):
+        flags = ", ".join(f"{flag} AS odd{i}" for i, flag in enumerate(odd))
+        return f"(SELECT *, 1 AS lines, false AS crossed, {flags} FROM parsed)"
+    merged = ["fault", "count(*) AS lines", "min(arm) AS arm", "min(arm) <> max(arm) AS crossed"]
+    merged += [f"min({day}) AS day", *(f"sum({value}) AS {value}" for value in values)]
+    merged += [f"bool_or({flag}) AS odd{i}" for i, flag in enumerate(odd)]
+    if layout.probability is not None:
+        merged.append(f"arg_min(p, ({'moment' if layout.periods else '0'}, place)) AS p")
+    return f"(SELECT {', '.join(merged)} FROM parsed GROUP BY fault, who)"
+
+
+def _users_repeat(source: Source, place: int) -> bool:
+    """Finding that no id repeats is several times quicker than grouping by it."""
+    if len(set(sample := source.column(place))) < len(sample):
+        return True
+    query = f"SELECT hash(c{place}) AS who FROM cells WHERE c{place} IS NOT NULL"
+    ids = np.asarray(source.db.execute(query).fetchnumpy()["who"])
+    ids.sort()
+    return bool((ids[1:] == ids[:-1]).any())
+
+
+def _describe(source: Source, place: int, users: Users) -> None:
+    if users.crossed > users.counted:
         raise source.error(
-            f"days times variants is over {MAX_CELLS:,}: is --time the right column?"
+            f"most ids under {source.listed([place])} are seen in several variants, so users "
+            "cannot be compared. If it holds no user's id, remove or rename that column"
         )
-    table = np.zeros((len(found[0][2]), len(days), len(names)))
-    for when, name, numbers in found:
-        table[:, days[when], names[name]] += numbers
-    return list(names), table[1:], table[0]
-
-
-def _without_totals(
-    source: Source, names: list[str], sums: Floats, lines: Floats
-) -> tuple[list[str], Floats, Floats]:
-    """Drop a "variant" that is the sum of others, whatever it is called and in any language."""
-    totals = sums.sum(axis=1)
-    pivoted = {f"{name} total".casefold() for name in names}  # as a pivot table has them
-    real = np.array([name.casefold() not in pivoted for name in names])
-    hinted = np.array([bool(re.fullmatch(rows.PERHAPS_TOTAL, name)) for name in names])
-    for arm in np.argsort(-totals[0], kind="stable"):
-        others = real & (np.arange(len(names)) != arm)
-        plain = others & ~hinted if (others & ~hinted).sum() > 1 else others
-        if real[arm] and plain.sum() > 1 and totals[0, arm] > 0:
-            rest = totals[:, plain].sum(axis=1)
-            if hinted[arm]:
-                average = np.allclose(totals[:, arm], rest / plain.sum(), rtol=0, atol=0.5)
-                is_average = average and names[arm].casefold() in ("average", "mean")
-                real[arm] = not (is_average or np.allclose(totals[:, arm], rest, rtol=0.05))
-            elif not re.fullmatch(_NAMED_LIKE_A_VARIANT, names[arm]):
-                real[arm] = not (rest.all() and np.array_equal(totals[:, arm], rest))
-    for arm in np.flatnonzero(~real):
-        source.notes.append(f"Set aside {names[arm]!r}: it totals other rows, and is no variant.")
-    return [names[arm] for arm in np.flatnonzero(real)], sums[:, :, real], lines[:, real]
-
-
-def _per_day(source: Source, sums: Floats, present: Any, cumulative: bool | None) -> Floats:
-    """Each day's own counts. Adding up running totals would invent evidence."""
-    for day in range(1, len(present) if cumulative else 0):
-        sums[:, day] = np.where(present[day], sums[:, day], sums[:, day - 1])
-    steps = np.diff(sums, axis=1, prepend=0.0)
-    rising = bool((steps[1] >= 0).all() and (steps[0] >= steps[1]).all())
-    if cumulative and not rising:
-        raise source.error("the rows cannot be running totals: a count falls, or outruns visitors")
-    growing = len(present) > 2 and (sums[0, -1] >= 0.7 * len(present) * sums[0, 0]).all()
-    if cumulative is None and rising and growing and steps[0].all():
-        raise source.error(
-            "every count rises every day, as running totals do: say whether they are with "
-            "--cumulative or --no-cumulative (in Python, cumulative=)"
+    if users.rows > users.counted:
+        source.notes.append(
+            f"Counted {users.rows:,} rows as {users.counted:,} users, each when first seen."
         )
-    return steps if cumulative else sums
+    if users.crossed:
+        source.notes.append(f"Set aside the users seen in two variants: {users.crossed:,}.")
 
 
-def _effective(
-    visitors: Floats, weight: Floats, won: Floats, square: Floats
-) -> tuple[Floats, Floats]:
-    """Kish's effective visitors, converting at the rate weighted by inverse probability.
+def _effective(visitors: Floats, weight: Floats, square: Floats) -> Floats:
+    """Kish's effective visitors.
 
-    A variant's weights should add up to the day's visitors. If they fall clearly short, it went
-    unseen for part of the day, and that part counts as one more heavy, unknown observation.
+    A variant's weights should add up to the period's visitors. If they fall clearly short, it went
+    unseen for part of the time, and that part counts as one more heavy, unknown observation.
     """
     noise = 3 * np.sqrt(np.maximum(square - weight, 0))
     unseen = np.maximum(visitors.sum(axis=1, keepdims=True) - weight - noise, 0)
-    size = weight**2 / np.maximum(square + unseen**2, 1)
-    return size, size * won / np.maximum(weight, 1)
+    return np.asarray(weight**2 / np.maximum(square + unseen**2, 1))
+
+
+def _is_table(value: Any) -> bool:
+    return isinstance(value, str) or hasattr(value, "__fspath__") or hasattr(value, "columns")
+
+
+def _from_mapping(counts: Mapping[Any, Any]) -> Counts:
+    rows = {}
+    for name, row in counts.items():
+        if not isinstance(row, tuple | list | np.ndarray) or len(row) not in (2, 3):
+            wanted = "(visitors, conversions) or (visitors, mean, sd)"
+            raise TypeError(f"{name!r} must have {wanted}, not {row!r}")
+        exact = [int(n) if isinstance(n, float) and n.is_integer() else n for n in row]
+        n = whole()(f"the visitors of {name!r}", exact[0])
+        if len(row) == 2 and whole()(f"the conversions of {name!r}", exact[1]) > n:
+            raise ValueError(f"{name!r} has more conversions than visitors: {row!r}")
+        if len(row) == 3 and not (math.isfinite(row[1]) and 0 <= row[2] < math.inf):
+            raise ValueError(f"{name!r} needs a finite mean, and an sd of 0 or more: {row!r}")
+        rows[str(name)] = row
+    if not 2 <= len(rows) == len(counts) <= variants.MAX_VARIANTS:
+        raise ValueError(f"give from 2 to {variants.MAX_VARIANTS} variants, with different names")
+    if len(set(map(len, rows.values()))) > 1:
+        raise ValueError("give conversions for every variant, or a mean and an sd for every one")
+    names = variants.in_order(rows)
+    visitors, value, *sd = np.array([rows[name] for name in names], dtype=float).T[:, None]
+    if not sd:
+        return Counts(names, visitors, Metric.of_conversions(value))
+    squares = np.maximum(visitors - 1, 0) * sd[0] ** 2 + visitors * value**2
+    return Counts(names, visitors, Metric("reward", False, visitors * value, squares))
+
+
+def _without(counts: Counts, exclude: Sequence[Any]) -> Counts:
+    unwanted = [str(name) for name in exclude]
+    for name in set(unwanted).difference(counts.names):
+        known = ", ".join(map(repr, counts.names[:20]))
+        raise ValueError(f"there is no variant {name!r} to exclude; the variants are {known}")
+    kept = [arm for arm, name in enumerate(counts.names) if name not in unwanted]
+    names = [counts.names[arm] for arm in kept]
+    if len(names) < 2:
+        only = f"there is only {names[0]!r}" if names else "none is left"
+        raise ValueError(f"a test needs two variants, and {only}")
+
+    def cut(part: Any) -> Any:
+        if isinstance(part, Counts | Weighted | Metric):
+            return type(part)(*map(cut, attrs.astuple(part, recurse=False)))
+        if isinstance(part, list | tuple):
+            return [cut(each) for each in part]
+        return part[:, kept] if isinstance(part, np.ndarray) and part.ndim == 2 else part
+
+    if not unwanted:
+        return counts
+    notes = [*counts.notes, f"Left out {', '.join(map(repr, unwanted))}, as asked."]
+    fewer: Counts = cut(counts)
+    return attrs.evolve(fewer, names=names, notes=notes)

@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 
 import attrs
-import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from manyarms.stats import Floats
 
 
 @attrs.frozen(eq=False)
@@ -15,24 +13,20 @@ class Metric:
 
     Attributes:
         name: The column that it came from.
-        binary: Whether `x` is 0 or 1, so that all four arrays count the conversions.
+        binary: Whether `x` is 0 or 1, so that both arrays count the conversions.
         sums: The sum of `x`.
         squares: The sum of `x**2`, or None if a summary gives no spread.
-        cubes: The sum of `x**3`, or None for a summary of amounts.
-        nonzero: The visitors whose `x` is not 0, or None for a summary of amounts.
     """
 
     name: str
     binary: bool
     sums: Floats
     squares: Floats | None = None
-    cubes: Floats | None = None
-    nonzero: Floats | None = None
 
     @classmethod
     def of_conversions(cls, conversions: Floats, name: str = "conversions") -> "Metric":
         """The metric of 0 and 1 that has these `conversions`, and is called `name`."""
-        return cls(name, True, conversions, conversions, conversions, conversions)
+        return cls(name, True, conversions, conversions)
 
 
 @attrs.frozen(eq=False)

@@ -1,196 +1,272 @@
-"""Which column of a table holds what."""
+"""Which column of a table holds what. Where two could be meant, the user is asked."""
 
 import re
-import unicodedata
+from collections.abc import Mapping, Sequence
 from typing import TypedDict
 
 import attrs
 
-from manyarms.tables import Row, Source
-from manyarms.tables.cells import Clock, clock, is_yes_or_no
+from manyarms.abtest.reading import vocabulary as words
+from manyarms.tables import (
+    DAYS_IN,
+    Clock,
+    Row,
+    Source,
+    clock,
+    is_yes_or_no,
+    looks_like_a_date,
+    plain,
+)
 
 
 class Columns(TypedDict, total=False):
-    """The names of columns, for a table that does not use the usual ones."""
+    """The names of columns, for a table that does not use the usual ones.
+
+    Attributes:
+        arm: Names the variant.
+        reward: Conversions, or any other number such as revenue.
+        visitors: In a summary, the number of visitors.
+        time: Days, weeks, other periods, or times.
+        probability: The logged chance of showing the row's variant.
+        user: The user's id, which makes all rows of a user count as one visitor.
+        sd: In a summary, the standard deviation of the reward among the row's visitors.
+        experiment: No column, but which experiment to read, if a table or a store has several.
+    """
 
     arm: str | None
     reward: str | None
     visitors: str | None
     time: str | None
     probability: str | None
-
-
-_DAYS = "day|date|day (number|index)|(visit|event|exposure) (date|day)"
-_ROUNDS = "t|round|step|trial"
-# For each role, the usual names. A name of the second pattern counts only if none has the first.
-_USUAL = {
-    "arm": (
-        "(arm|variante?|variation|version|headline|treatment|action)( (name|id|key|label))?"
-        "|(test|experiment|ab|a b) group|(chosen|selected) arm",
-        "group|bucket|condition|recipe|item( id)?|ad( id)?|creative|option|page|design|cell|name",
-    ),
-    "visitors": (
-        "((total|unique|n|num|number of) )?(visitors|users|impressions|sessions|trials|exposures"
-        "|pulls|visits|participants|recipients|views|page ?views|samples)|sample size",
-        "n|total|sent|count|traffic|shown",
-    ),
-    "reward": (
-        "((total|unique|n|num|number of|is|has|did) )?(rewards?|conversions?|convert(ed)?"
-        "|success(es)?|click(s|ed)?|sign ?ups?|signed ?up|purchase[sd]?|orders|wins|outcome"
-        "|key events)",
-        "y|result|response|revenue|value|goals?|opens|leads|sales|bought",
-    ),
-    "probability": (
-        "((logging|action|arm|assignment) )?(probability|propensity( score)?|prob|pscore)",
-    ),
-    "time": (_DAYS, "time|timestamp|time stamp|date ?time|ts|created at|event time", _ROUNDS),
-}
-_PERSON = "(user|visitor|session|customer)( ?id)?"
-_IDENTIFIER = re.compile(rf"|index|row|unnamed \d+|id|{_PERSON}")
-_RATE = re.compile(r"\b(rate|ctr|cvr|percent)\b|%")
-_EXPERIMENT = re.compile("(experiment|metric)( (id|name|key))?|test (id|name)")
+    user: str | None
+    sd: str | None
+    experiment: str | None
 
 
 @attrs.frozen
 class Layout:
-    """Positions of columns. Without `arm`, each of `rewards` is the column of one arm."""
+    """Positions of columns."""
 
     arm: int | None
-    rewards: list[int]
-    visitors: int | None  # None when each row is one visitor
-    probability: int | None
+    metrics: list[int]  # the reward and the guardrails; without `arm`, a reward for each variant
     clocks: list[Clock]  # coarsest first
+    visitors: int | None = None  # None when each row is one visitor
+    probability: int | None = None
+    user: int | None = None
+    spreads: Mapping[int, int] = attrs.Factory(dict)  # in a summary, those of the metrics
     tallied: bool = False  # all of a row's visitors have its reward, of 0 or 1
+    unused: Sequence[int] = ()
+
+    @property
+    def periods(self) -> Clock | None:
+        """The clock that gives the finest periods."""
+        return next((each for each in reversed(self.clocks) if each.day), None)
 
 
 def known_names(columns: Columns, row: Row) -> int:
     """For how many roles a row has a name."""
-    names = [_plain(cell) for cell in row if cell]
-    given = [_plain(str(name)) for name in columns.values() if name is not None]
-    usual = [any(re.fullmatch("|".join(role), name) for name in names) for role in _USUAL.values()]
-    return sum(usual) + sum(name in names for name in given)
+    names = {_gist(cell[:100]) for cell in row if cell}
+    given = [_gist(str(name)) for name in columns.values() if name is not None]
+    usual = [re.compile("|".join(role)) for role in words.USUAL.values()]
+    return sum(any(map(role.fullmatch, names)) for role in usual) + len(names.intersection(given))
 
 
-def find_layout(source: Source, columns: Columns) -> Layout:
-    """Recognise the columns, or say which could be meant."""
-    if unknown := columns.keys() - _USUAL.keys():
-        raise TypeError(f"{min(unknown)!r} is no option; columns are {', '.join(_USUAL)}")
-    if source.separator and set(source.header) <= {"0", "1", ""}:
+def find_layout(
+    source: Source, columns: Columns, guardrails: Sequence[int] = (), features: Sequence[int] = ()
+) -> Layout:
+    """Recognise what `columns` does not name. `features` describe visitors, and are no rivals."""
+    if unknown := columns.keys() - Columns.__optional_keys__:
+        raise TypeError(f"{min(unknown)!r} is no option; columns are {', '.join(words.USUAL)}, sd")
+    named = {role: str(name) for role, name in columns.items() if name is not None}
+    _choose_experiment(source, named.pop("experiment", None), named.get("arm"))
+    given = {role: source.position(name) for role, name in named.items()}
+    if not any(source.header) and not given:
         raise source.error("there is no header: the first row must name the columns")
-    given = {
-        role: position(source, str(name)) for role, name in columns.items() if name is not None
-    }
-    if len(set(given.values())) < len(given):
-        raise source.error(f"{' and '.join(given)} must each name a column of their own")
-    free = {
-        place: _plain(name)
-        for place, name in enumerate(source.header)
-        if place not in given.values() and source.column(place)
-    }
-    _refuse_several_experiments(source, free)
-    clocks = _clocks(source, given.get("time"), free)
-    for each in clocks:
-        free.pop(each.position, None)
+    used = [*given.values(), *guardrails]
+    if len(set(used)) < len(used):
+        twice = source.listed([max(used, key=used.count)])
+        raise source.error(f"{twice} is named twice: each option needs a column of its own")
+    free = _Free(source, given, [*used, source.origin])
+    free.take(*free.named(words.EXPERIMENT) if free.named(words.ARM) or "arm" in given else ())
+    clocks = _clocks(free)
+    free.take(*(each.position for each in clocks))
 
-    def find(role: str) -> int | None:
-        for pattern in () if role in given else _USUAL[role]:
-            found = [place for place, name in free.items() if re.fullmatch(pattern, name)]
-            if len(found) > 1:
-                raise _ambiguous(source, role, found)
-            if found:
-                del free[found[0]]
-                return found[0]
-        return given.get(role)
-
-    others = [place for place, name in free.items() if not _IDENTIFIER.fullmatch(name)]
-    binary = [place for place in others if _mostly_yes_or_no(source.column(place))]
-    names = [free[place] for place in others]
-    if given.keys() <= {"time"} and len(binary) == len(others) > 1 and _are_variants(names):
-        for place in binary:
-            position(source, source.header[place])  # no two may share a name
+    others = free.without(words.IDENTIFIER)
+    if given.keys() <= {"time"} and source.origin is None and _are_variants(free, others):
+        for place in others:
+            source.position(source.header[place])  # no two may share a name
         source.notes.append("Read each row as a visitor, with one reward column for each variant.")
-        return Layout(None, binary, None, None, clocks)
+        return Layout(None, others, clocks, unused=[p for p in free.names if p not in others])
 
-    arm, reward, visitors, probability = map(find, ("arm", "reward", "visitors", "probability"))
-    others, binary = ([place for place in each if place in free] for each in (others, binary))
-    words = [p for p in free if not any(re.fullmatch(r"[-\d.,\s%]+", c) for c in source.column(p))]
-    if arm is None:
-        likely = [place for place in words if place not in binary]
-        if len(likely) != 1 or reward is None or visitors is None:
-            raise _ambiguous(source, "arm", likely or list(free))
-        arm = likely[0]  # the only words beside visitors and conversions
-    if reward is None:
-        likely = binary if visitors is None else [p for p in others if p not in (arm, *words)]
-        rates = [place for place in likely if _RATE.search(free[place])]
-        if visitors is not None and rates and rates == likely:
-            raise source.error(
-                f"a rate such as {_list(source, rates[:1])} may be rounded too far to judge by: "
-                "add a column with the number of conversions"
-            )
-        raise _ambiguous(source, "reward", likely or others)
-    if "visitors" not in given and any(re.fullmatch(_PERSON, name) for name in free.values()):
-        visitors = None  # one person's "sessions" or "views" are not a number of visitors
-    tallied = False
-    if visitors is not None:
-        keys = [arm, *(each.position for each in clocks)]
-        tallied = _is_tallied(source, keys, reward, visitors, sure="visitors" in given)
-        probability = None  # in a summary it is a day's split, or the chance of being best
-    roles = {"variant": arm, "visitors": visitors, "reward": reward, "probability": probability}
-    said = [f"{role} from {source.header[p]!r}" for role, p in roles.items() if p is not None]
-    said += [f"time from {source.header[each.position]!r}" for each in clocks]
+    user = free.find("user")
+    # One person's "sessions" or "views" are not a number of visitors.
+    visitors = free.find("visitors") if user is None else given.get("visitors")
+    probability = free.find("probability")
+    spread = [place for place, name in free.names.items() if re.search(words.SPREAD, name)]
+    free.take(*spread if visitors is not None else ())
+    # In a log with probabilities, all other columns are taken to describe the visitor.
+    summary = visitors is not None
+    no_rivals = features if summary or probability is None else list(free.names)
+    arm = _arm(free, summary, no_rivals)
+    reward = _reward(free, summary, no_rivals)
+    layout = Layout(arm, [reward, *guardrails], clocks, unused=list(free.names))
+    if visitors is None:
+        if "sd" in given:
+            raise source.error("a standard deviation belongs to a summary: name its --visitors")
+        layout = attrs.evolve(layout, probability=probability, user=user)
+    else:  # where a probability is a day's split, or the chance of being best
+        if "user" in given:
+            raise source.error("rows are either users or numbers of visitors, and cannot be both")
+        spreads = _spreads(source, layout.metrics, spread, given.get("sd"))
+        tallied = _is_tallied(source, layout, visitors, sure="visitors" in given)
+        layout = attrs.evolve(layout, visitors=visitors, spreads=spreads, tallied=tallied)
+
+    roles = [("variant", arm), ("visitors", visitors), ("reward", reward), ("user", layout.user)]
+    roles += [("spread", place) for place in layout.spreads.values()]
+    roles += [("probability", layout.probability), *(("time", c.position) for c in clocks)]
+    said = [f"{role} from {source.listed([place])}" for role, place in roles if place is not None]
     source.notes.append(f"Read {', '.join(said)}.")
-    return Layout(arm, [reward], visitors, probability, clocks, tallied)
+    return layout
 
 
-def position(source: Source, name: str) -> int:
-    """The column with this very name, or else with this name in any case, or "column 3"."""
-    for form in (str.strip, _plain):
-        found = [place for place, each in enumerate(source.header) if form(each) == form(name)]
-        if len(found) == 1:
-            return found[0]
-        if found:
-            raise source.error(f"{len(found)} columns are called {name!r}")
-    if name in (unnamed := [f"column {place + 1}" for place in range(len(source.header))]):
-        return unnamed.index(name)
-    every = [place for place, each in enumerate(source.header) if each]
-    raise source.error(f"no column is called {name!r}; the columns are {_list(source, every)}")
+class _Free:
+    """The filled columns that have no role yet, with the gist of their names."""
+
+    def __init__(self, source: Source, given: dict[str, int], used: Sequence[int | None]) -> None:
+        self.source, self.given = source, given
+        filled = [p for p in range(len(source.header)) if p not in used and source.column(p)]
+        self.names = {place: _gist(source.header[place]) for place in filled}
+
+    def take(self, *places: int) -> None:
+        for place in places:
+            self.names.pop(place, None)
+
+    def named(self, pattern: str) -> list[int]:
+        return [place for place, name in self.names.items() if re.fullmatch(pattern, name)]
+
+    def without(self, *patterns: str) -> list[int]:
+        unwanted = set(self.named("|".join(patterns)))
+        return [place for place in self.names if place not in unwanted]
+
+    def holds_words(self, place: int) -> bool:
+        cells = self.source.column(place)[:200]
+        numbers = [is_yes_or_no(c) or re.fullmatch(r"[\W\d]*\d[\W\de]*", c[:50]) for c in cells]
+        return 2 * sum(map(bool, numbers)) < len(cells)
+
+    def holds_yes_or_no(self, place: int) -> bool:
+        cells = self.source.column(place)[:200]
+        return sum(map(is_yes_or_no, cells)) >= max(0.9 * len(cells) - 1, len(cells) / 2)
+
+    def find(self, role: str, patterns: Sequence[str] = ()) -> int | None:
+        """Take the column that was given for `role`, or the one with a usual name."""
+        for pattern in () if role in self.given else patterns or words.USUAL[role]:
+            found = self.named(pattern)
+            if role == "user":  # "new" and "returning" are no ids
+                found = [p for p in found if 500 * len(set(c := self.source.column(p))) > len(c)]
+                found = [p for p in found if not self.holds_yes_or_no(p) or len(c) < 5]
+            if len(found) > 1:
+                raise self.question(role, found)
+            if found:
+                self.take(*found)
+                return found[0]
+        return self.given.get(role)
+
+    def question(self, role: str, places: Sequence[int]) -> ValueError:
+        source = self.source
+        what = {"arm": "variant", "reward": "conversions or rewards"}.get(role, role)
+        if not places:
+            every = source.listed([p for p in range(len(source.header)) if source.column(p)])
+            return source.error(f"no column holds the {what}; the filled columns are {every}")
+        hint = ". If variants lie side by side, give each a row of its own" if role == "arm" else ""
+        return source.error(
+            f"which column holds the {what}? It could be {source.listed(places, 'or')}: "
+            f"name it with --{role} (in Python, {role}=){hint}"
+        )
 
 
-def _plain(name: str) -> str:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z]|ID$)", " ", unicodedata.normalize("NFKC", name))
-    return " ".join(re.findall(r"[^\W_]+|%", spaced.casefold()))
+def _gist(name: str) -> str:
+    """A plain name, less a unit such as "(USD)"."""
+    return plain(re.sub(r"(?<=\w) ?[(\[](UTC|USD|EUR|GBP|\W|Y+M+D+H*)[)\]]$(?<!%.)", "", name))
 
 
-def _are_variants(names: list[str]) -> bool:
+def _arm(free: _Free, summary: bool, no_rivals: Sequence[int]) -> int:
+    *clear, vague = words.USUAL["arm"]
+    if (arm := free.find("arm", clear)) is not None:
+        return arm
+    if free.source.origin is not None:
+        return free.source.origin
+    outcomes = "|".join([*words.USUAL["reward"], words.RATE, words.NO_OUTCOME])
+    labels = [p for p in free.without(words.IDENTIFIER, outcomes) if not free.holds_yes_or_no(p)]
+    rivals = sorted(set(labels).difference(no_rivals, free.named(words.SEGMENT)))
+    likely = sorted({*free.named(vague), *filter(free.holds_words, rivals)})
+    unnamed = summary and likely == rivals  # the only words beside visitors and conversions
+    if len(likely) != 1 or not (free.named(vague) or unnamed):
+        raise free.question("arm", labels or list(free.names))
+    free.take(*likely)
+    return likely[0]
+
+
+def _reward(free: _Free, summary: bool, no_rivals: Sequence[int]) -> int:
+    reward = free.find("reward")
+    if "reward" in free.given:
+        return free.given["reward"]
+    source, usual = free.source, free.named("|".join(words.USUAL["reward"]))
+    numbers = free.without(words.IDENTIFIER, words.NO_OUTCOME, words.RATE, words.SEGMENT)
+    numbers = [place for place in numbers if not free.holds_words(place)]
+    rivals = [p for p in numbers if summary or p in usual or free.holds_yes_or_no(p)]
+    if reward is None:
+        if summary and not rivals and (rates := free.named(words.RATE)):
+            raise rounded_rate(source, rates[0])
+        raise free.question("reward", rivals or numbers)
+    rivals = [place for place in rivals if place not in no_rivals]
+    if rivals and not re.fullmatch(words.THE_REWARD, _gist(source.header[reward])):
+        raise free.question("reward", sorted([reward, *rivals]))
+    return reward
+
+
+def rounded_rate(source: Source, place: int) -> ValueError:
+    return source.error(
+        f"a rate such as {source.listed([place])} may be rounded too far to judge by: "
+        "add a column with the number of conversions, or with the total"
+    )
+
+
+def _spreads(
+    source: Source, metrics: list[int], found: list[int], sd: int | None
+) -> dict[int, int]:
+    """For each metric, the spread that bears its name. One with no such name is the reward's."""
+    spreads = {}
+    for place in found:
+        own = set(re.sub(words.SPREAD, "", _gist(source.header[place])).split()) - {"of", "sum"}
+        for metric in [m for m in metrics if own <= set(_gist(source.header[m]).split())][:1]:
+            spreads[metric] = place
+    return spreads if sd is None else spreads | {metrics[0]: sd}
+
+
+def _are_variants(free: _Free, places: list[int]) -> bool:
     """Columns of 0 and 1 may be variants ("control", "treatment"), or say who got a treatment."""
-
-    def any_is(pattern: str) -> bool:
-        return any(re.fullmatch(pattern, name) for name in names)
-
-    flagged = any_is("|".join([*_USUAL["arm"], "treated", "exposed"]))
-    return not any_is(_USUAL["reward"][0]) and (any_is("control|original|baseline") or not flagged)
-
-
-def _mostly_yes_or_no(cells: list[str]) -> bool:
-    return sum(map(is_yes_or_no, cells)) >= max(0.9 * len(cells) - 1, len(cells) / 2)
+    if len(places) < 2 or free.named(words.USUAL["reward"][0]):
+        return False
+    if not all(map(free.holds_yes_or_no, places)):
+        return free.named(words.VARIANT) == places and not any(map(free.holds_words, places))
+    flagged = free.named(f"{words.ARM}|treated|exposed")
+    return bool(free.named(words.CONTROL)) or not flagged
 
 
-def _is_tallied(source: Source, keys: list[int], reward: int, visitors: int, sure: bool) -> bool:
+def _is_tallied(source: Source, layout: Layout, visitors: int, sure: bool) -> bool:
     """Whether rows count the visitors with one outcome, as `A, True, 41` and `A, False, 1163` do.
 
-    `keys` are the columns of the variant and the time; `sure` means that the user named `visitors`.
+    `sure` means that the user named `visitors`.
     """
+    keys, reward = [layout.arm or 0, *(each.position for each in layout.clocks)], layout.metrics[0]
     rows = [row for row in source.sample if is_yes_or_no(row[reward] or "")]
     worded = any(str(row[reward]).isalpha() for row in rows)
     counted = [row[keys[0]] for row in source.sample if not is_yes_or_no(row[reward] or "0")]
     if not worded and any(arm and "total" not in arm.casefold() for arm in counted):
         return False
-    if worded and sure:
-        return True
     groups = {tuple(row[place] for place in keys) for row in rows}
-    outcomes = {tuple(row[place] for place in (*keys, reward)) for row in rows}
-    filled = sum(bool(source.column(place)) for place in range(len(source.header)))
-    if len(groups) < len(outcomes) == len(rows) and filled == len(keys) + 2:
+    outcomes = {tuple(row[place] for place in keys + layout.metrics) for row in rows}
+    if (worded and sure) or (len(groups) < len(outcomes) == len(rows) and not layout.unused):
         return True
     if not sure and (worded or len(groups) < len(rows) or len(rows) > 200):
         raise source.error(
@@ -200,53 +276,62 @@ def _is_tallied(source: Source, keys: list[int], reward: int, visitors: int, sur
     return False
 
 
-def _clocks(source: Source, given: int | None, free: dict[int, str]) -> list[Clock]:
-    if given is not None:
-        if found := clock(source, given, counts_days=True):
-            return [found]
-        raise source.error(f"{source.header[given]!r} holds neither dates, times nor day numbers")
-    clocks = []
-    for pattern in _USUAL["time"]:
-        for place in [place for place, name in free.items() if re.fullmatch(pattern, name)]:
-            if not (found := clock(source, place, counts_days=pattern == _DAYS)):
-                source.notes.append(f"Ignored {source.header[place]!r}, which holds no dates.")
-            else:
-                clocks.append(attrs.evolve(found, day=None) if pattern == _ROUNDS else found)
-    return clocks
+def _clocks(free: _Free) -> list[Clock]:
+    source = free.source
+
+    def read(place: int, counts_periods: bool) -> Clock:
+        unit = next((u for u in DAYS_IN if u in plain(source.header[place])), "period")
+        if found := clock(source, place, unit if counts_periods else None):
+            return found
+        raise source.error(
+            f"{source.listed([place])} holds neither dates, times nor periods: write them as "
+            "2026-01-31 or 2026-01-31 15:04, or rename the column"
+        )
+
+    if "time" in free.given:
+        return [read(free.given["time"], counts_periods=True)]
+    clocks = [read(p, True) for pattern in (words.PERIODS, words.DAYS) for p in free.named(pattern)]
+    clocks += [read(place, False) for place in free.named(words.TIMES)]
+    if not any(each.day for each in clocks):  # dates under any other name
+        roles = [pattern for role in words.USUAL.values() for pattern in role]
+        others = free.without(words.IDENTIFIER, words.OTHER_DATE, *roles)
+        dated = [
+            p for p in others if all(looks_like_a_date(r[p] or "") for r in source.sample[1:3])
+        ]
+        if len(dated := [p for p in dated if looks_like_a_date(source.column(p)[0])]) > 1:
+            raise free.question("time", dated)
+        clocks = [read(place, True) for place in dated] + clocks
+    free.take(*(each.position for each in clocks))
+    if any(each.has_dates for each in clocks):  # beside which a "day" may be a day of the week
+        clocks = [each for each in clocks if each.has_dates or not each.day]
+    rounds = [clock(source, place, None) for place in free.named(words.ROUNDS)]
+    return clocks + [attrs.evolve(each, day=None) for each in rounds if each]
 
 
-def _refuse_several_experiments(source: Source, free: dict[int, str]) -> None:
-    names = free.values()
-    if not any(re.fullmatch("|".join(_USUAL["arm"]), name) for name in names):
+def _choose_experiment(source: Source, wanted: str | None, arm: str | None) -> None:
+    """Keep the rows of one experiment and one metric: they must not be added up."""
+    names = dict(enumerate(map(_gist, source.header)))
+    if arm is not None:
+        del names[source.position(arm)]
+    elif not any(re.fullmatch(words.ARM, name) for name in names.values()):
         return  # then "experiment" may well be the variant
-    for place in [place for place, name in free.items() if _EXPERIMENT.fullmatch(name)]:
-        kept = f"c{place} NOT ILIKE '%total%'"
-        ((low, high),) = source.query(
-            f"SELECT min(c{place}), max(c{place}) FROM cells WHERE {kept}"
-        )
-        if low != high:
+    for place in [place for place, name in names.items() if re.fullmatch(words.EXPERIMENT, name)]:
+        cell, column = f"c{place}", source.listed([place])
+        # A total or a footnote is no experiment.
+        full = f"len(list_distinct([*COLUMNS('^c')])) > 1 AND {cell} NOT ILIKE '%total%'"
+        found = [
+            x for (x,) in source.query(f"SELECT DISTINCT {cell} FROM cells WHERE {full} LIMIT 999")
+        ]
+        found = sorted(set(found) - {source.header[place]})
+        if wanted in found:
+            source.db.execute("SET VARIABLE experiment = ?", [wanted])
+            source.keep(f"{cell} = getvariable('experiment') OR {cell} IS NULL")
+            source.notes.append(f"Read only the rows with {wanted!r} under {column}.")
+            wanted = None
+        elif len(found) > 1:
             raise source.error(
-                f"{source.header[place]!r} holds both {low!r} and {high!r}, which must not be "
-                "added up: keep the rows of one"
+                f"{column} holds both {found[0]!r} and {found[1]!r}, which must not be added up: "
+                "choose one with --experiment (in Python, experiment=)"
             )
-
-
-def _ambiguous(source: Source, role: str, places: list[int]) -> ValueError:
-    what = {"arm": "variant", "reward": "conversions or rewards"}.get(role, role)
-    if not places:
-        every = _list(
-            source, [place for place in range(len(source.header)) if source.column(place)]
-        )
-        return source.error(f"no column holds the {what}; the filled columns are {every}")
-    return source.error(
-        f"which column holds the {what}? It could be {_list(source, places, 'or')}: "
-        f"name it with --{role} (in Python, {role}=)"
-        + ". If variants lie side by side, give each a row of its own"
-        * (role == "arm")
-    )
-
-
-def _list(source: Source, places: list[int], word: str = "and") -> str:
-    names = [repr(source.header[place] or f"column {place + 1}") for place in places[:20]]
-    *most, last = names + [f"{len(places) - 20} more"] * (len(places) > 20)
-    return f"{', '.join(most)} {word} {last}" if most else last
+    if wanted is not None:
+        raise source.error(f"no row is of the experiment {wanted!r}")

@@ -1,58 +1,140 @@
 """Tables that a spec names by their file, for environments that are made of data."""
 
+import re
+import unicodedata
+import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from manyarms.experiments.specs.names import match
-from manyarms.tables import Source, cells, opened
+from manyarms.tables import TOTAL, Rows, Rule, Source, looks_like_a_date, number, opened, plain
+
+MAX_VALUES = 100_000_000
+MAX_CATEGORIES = 100  # of a column of words
+_INDEX = r"index|row( ?(id|number|names?))?|unnamed \d+|((user|visitor) ?)?id|visitor|user"
+_TIME = "t|time|timestamp|date ?time|date|day|week|month|hour|period|round|step|trial"
+_MISSING = r"(?i)na|n/a|#n/a|nan|null|\?|-|\."
 
 
 def read_arguments(arguments: dict[str, str], folder: Path) -> dict[str, Any]:
-    """Read the file that the first argument names. Each other one takes a column out of it."""
+    """Read the file that the first argument names. Each other one takes a column out of it.
+
+    A file that is used whole holds rewards, so each of its cells must be a number. Otherwise it
+    holds features, which may be words or be missing.
+
+    Args:
+        arguments: The text given for each parameter that takes an array.
+        folder: Where a relative path starts.
+    """
     (first, file), *others = arguments.items()
     with opened(folder / Path(file).expanduser()) as source:
-        text, numbers = _under_header(source)
-    columns = {}
-    for name, typed in others:
-        column = match(typed, text, f"column of {file}")
-        words, values = text.pop(column), numbers.pop(column)
-        if words.isna().any():
-            raise source.error(f"data row {words.isna().idxmax():,} has nothing under {column!r}")
-        # Cat and cat are one label.
-        columns[name] = words.str.normalize("NFKC").str.casefold() if values.hasnans else values
-    table = numbers.to_numpy(float)
-    for row, place in np.argwhere(~np.isfinite(table))[:1]:
-        raise source.error(
-            f"data row {text.index[row]:,} needs a number under {text.columns[place]!r}, "
-            f"not {text.fillna('').iat[row, place]!r}"
-        )
-    numbered = len(table) > 2 and table.shape[1] > 1 and _counts_up(table[:, 0])
-    return {first: table[:, 1:] if numbered else table, **columns}
+        taken = {name: source.position(typed) for name, typed in others}
+        places = _columns(source, list(taken.values()))
+        found = _features(source, places, taken) if taken else (_rewards(source, places), {})
+    for note in source.notes:
+        if note.startswith(("Set aside", "Filled")):
+            warnings.warn(f"{file}: {note}", stacklevel=2)
+    return {first: found[0], **found[1]}
 
 
-def _under_header(source: Source) -> tuple[Any, Any]:
-    """Data frames of the cells as text and as numbers, without empty rows and columns."""
-    places = range(len(source.header))
-    numbers = [cells.number(source, place) for place in places]
-    text, values = (
-        source.db.sql(f"SELECT place, {', '.join(fields)} FROM lines").df().set_index("place")
-        for fields in ([f"c{place}" for place in places], numbers)
-    )
-    names = source.header
-    if 0 in values.index and len(top := values.loc[0].dropna()):
-        if len(top) > 1 and _counts_up(top):
-            raise source.error("the first row may be data or column numbers: name the columns")
-        names = [""] * len(names)  # there is no header
-        text.index = values.index = text.index + 1
-    names = [name or f"column {place + 1}" for place, name in enumerate(names)]
-    filled = text.notna().to_numpy() & (text.index > 0)[:, None]
-    rows, columns = filled.any(axis=1), filled.any(axis=0)
-    text, values = (each.set_axis(names, axis=1).loc[rows, columns] for each in (text, values))
-    return text, values
+def _columns(source: Source, taken: list[int]) -> list[int]:
+    """The columns of data: all but those that are `taken`, or that number or date the rows."""
+    named, top = any(source.header), [cell for cell in source.sample[0] if cell]
+    filled = [p for p, name in enumerate(source.header) if name or source.column(p)]
+    filled = [p for p in filled if not named or any(source.header[p:])]  # or a row is too long
+    if not named and len(top) > 1 and _counts_up(top):
+        raise source.error("the first row may be data or column numbers: name the columns")
+
+    def is_data(place: int) -> bool:
+        name, cells = plain(source.header[place]), source.column(place)
+        if place == filled[0] and ((named and not name) or (cells[2:] and _counts_up(cells[:-1]))):
+            return len(cells) < 4 and bool(name) and not _counts_up(cells)
+        dated = re.fullmatch(_TIME, name) or (cells and looks_like_a_date(cells[0]))
+        return not re.fullmatch(_INDEX, name) and bool(taken or not dated)
+
+    if not (places := [place for place in filled if place not in taken and is_data(place)]):
+        raise source.error("no column holds data, beside those that number or date the rows")
+    return places
 
 
-def _counts_up(values: Any) -> bool:
+def _counts_up(cells: Sequence[str]) -> bool:
     """Whether these are row or column numbers, from 0 or from 1."""
-    return any(np.array_equal(values, np.arange(len(values)) + start) for start in (0, 1))
+    return any(all(c == str(i) for i, c in enumerate(cells, start)) for start in (0, 1))
+
+
+def _read(rows: Rows, names: list[str]) -> list[Any]:
+    source, limit = rows.source, MAX_VALUES // len(names)
+    counted = f"SELECT count(*), count(fault) FROM (SELECT fault FROM parsed LIMIT {limit + 1})"
+    ((count, faulty),) = source.query(counted)
+    if count > limit:
+        raise source.error(f"a table of these columns may have at most {limit:,} rows")
+    if faulty:
+        rows.set_aside()
+    query = f"SELECT {', '.join(names)} FROM parsed WHERE fault IS NULL"
+    return list(source.db.execute(query).fetchnumpy().values())
+
+
+def _needs_number(source: Source, place: int, unless: str = "false") -> Rule:
+    problem = f"{{}} under {source.listed([place])}, which is not a number"
+    return Rule(place, f"if(isfinite(v{place}), true, {unless})", problem)
+
+
+def _rewards(source: Source, places: list[int]) -> Any:
+    fields = {f"v{place}": number(source, place) for place in places}
+    rules = [_needs_number(source, place) for place in places]
+    rules.append(Rule(0, f"NOT regexp_full_match(coalesce(c0, ''), '{TOTAL}|mean|average')", "{}"))
+    table = np.column_stack(_read(Rows.parse(source, fields, rules, list(fields)), list(fields)))
+    if (
+        len(table) > 20
+        and (np.diff(table[:, 0]) > 0).all()
+        and table[-1, 0] > table[:, 1:].max(initial=1)
+    ):
+        raise source.error(
+            f"{source.listed(places[:1])} rises with every row, as a time does. If it is one, call "
+            "it 'time'; if it is an arm, move it behind another"
+        )
+    return table
+
+
+def _features(source: Source, places: list[int], taken: dict[str, int]) -> tuple[Any, Any]:
+    """Numbers, with their column's mean where missing; and a column of 0 and 1 for each word."""
+    fields, rules, worded = {}, [], []
+    for place in [*taken.values(), *places]:
+        missing = f"regexp_full_match(coalesce(c{place}, '-'), '{_MISSING}')"
+        query = f"SELECT avg(({number(source, place)} IS NULL)::INT) FROM head WHERE NOT {missing}"
+        head = f"WITH head AS (SELECT c{place} FROM unnest(?::VARCHAR[]) AS sample(c{place}))"
+        ((share,),) = source.db.execute(f"{head} {query}", [source.column(place)[:200]]).fetchall()
+        if place in taken.values():
+            rules.append(Rule(place, f"c{place} IS NOT NULL", "{}"))
+        if share and share > 0.5:
+            worded.append(place)
+            fields[f"v{place}"] = f"if({missing} AND {place in places}, '', c{place})"
+        else:
+            fields[f"v{place}"] = number(source, place)
+            rules.append(_needs_number(source, place, missing if place in places else "false"))
+    summed = [f"v{place}" for place in places if place not in worded]
+    rows = Rows.parse(source, fields, rules, summed, label=next(iter(taken.values())))
+    read = dict(zip([*taken.values(), *places], _read(rows, list(fields)), strict=True))
+
+    for place in worded:  # Cat and cat are one word
+        read[place] = np.array([unicodedata.normalize("NFKC", x).casefold() for x in read[place]])
+    columns, gaps = [], 0
+    for place in places:
+        if place not in worded:
+            values = np.ma.masked_invalid(np.ma.filled(read[place], np.nan))
+            columns.append(values.filled(values.mean() if values.count() else 0.0))
+            gaps += len(values) - values.count()
+        elif len(kinds := np.setdiff1d(read[place], [""])) <= MAX_CATEGORIES:
+            columns += [read[place] == kind for kind in kinds]
+        else:
+            many = f"it has over {MAX_CATEGORIES} different words"
+            source.notes.append(f"Set aside the column {source.listed([place])}: {many}.")
+        if len(columns) * len(read[place]) > MAX_VALUES:
+            raise source.error(f"its rows times its features are over {MAX_VALUES:,}")
+    if gaps:
+        source.notes.append(f"Filled missing numbers with their column's mean: {gaps:,}.")
+    if not columns:
+        raise source.error("no column holds features")
+    return np.column_stack(columns).astype(float), {name: read[p] for name, p in taken.items()}

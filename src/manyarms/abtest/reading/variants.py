@@ -1,0 +1,44 @@
+"""The names of variants."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from manyarms.tables import Source
+
+MAX_VARIANTS = 500
+
+
+def variant_name(cell: str) -> str:
+    """The name in a cell, less the apostrophe that keeps a spreadsheet from running a formula."""
+    return re.sub(r"^'(?=\s*[-=+@])", "", unicodedata.normalize("NFC", cell).strip("\0\t\r\n "))
+
+
+def in_order(names: Iterable[str]) -> list[str]:
+    """The distinct names, sorted, so that the order of a table's variants changes nothing.
+
+    >>> in_order(["Ad 10", "ad 2", "Ad 10"])
+    ['ad 2', 'Ad 10']
+    """
+
+    def padded(name: str) -> tuple[str, str]:
+        return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold()), name
+
+    return sorted(set(names), key=padded)
+
+
+def refuse_too_many(source: Source, variants: int) -> None:
+    if variants > MAX_VARIANTS:
+        raise source.error(f"there are over {MAX_VARIANTS} variants: is --arm the right column?")
+
+
+def refuse_respellings(source: Source, names: Iterable[str]) -> None:
+    """Two spellings of one variant would split its visitors, and joining them would be a guess."""
+    spellings: dict[str, str] = {}
+    for name in names:
+        gist = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+        if (other := spellings.setdefault(re.sub(r"(?<=\d)\.0$|\.+$", "", gist), name)) != name:
+            raise source.error(
+                f"the variants {other!r} and {name!r} differ only in letter case or "
+                "spelling: write them the same, or give them clearly different names"
+            )

@@ -1,0 +1,79 @@
+"""The names that people give to columns, as patterns for `tables.plain` names."""
+
+DAYS = (
+    "day|date|day (number|index)|nth day|datum|fecha|jour|ds|dt"
+    "|(visit|event|exposure|assignment|report|cohort) (date|day)"
+)
+PERIODS = (
+    "((iso|year|calendar|nth) )?(week|month|quarter)( (number|no|index|of|start|starting|ending))?"
+    "|wk|period|phase|wave"
+)
+TIMES = (
+    "time|timestamp|time stamp|date ?time|ts|date hour|(created|assigned|exposed) at"
+    "|(event|exposure|assignment) (time|timestamp)"
+)
+ROUNDS = "t|round|step|trial"
+
+# For each role, its usual names. A later pattern counts only if no column has an earlier one.
+USUAL = {
+    "arm": (
+        "((experiment|test|ab) )?(arm|variante?|variation|version|headline|treatment|action)"
+        "( (name|id|key|label))?|(test|experiment|ab|a b|treatment) group|(chosen|selected) arm",
+        "group|bucket|condition|recipe",
+        "item( id)?|ad( id)?|creative|option|page|design|cell|name",
+    ),
+    "visitors": (
+        "((total|unique|n|num|number of|exposed) )?(visitors|users|impressions|sessions|trials"
+        "|exposures|pulls|visits|participants|recipients|views|page ?views|samples)|sample size",
+        "n|total|sent|count|traffic|shown",
+    ),
+    "reward": (
+        "((total|unique|n|num|number of|is|has|did) )?(rewards?|conversions?|convert(ed)?"
+        "|success(es)?|click(s|ed)?|sign ?ups?|signed ?up|purchase[sd]?|orders|wins|outcome"
+        "|key events)",
+        "y|result|response|(total )?revenue|value|goals?|opens|leads|sales|bought|transactions"
+        "|mean|arpu|((mean|avg|average) revenue|revenue (mean|per (visitor|user)))",
+    ),
+    "probability": (
+        "((logging|action|arm|assignment) )?(probability|propensity( score)?|prob|pscore)",
+    ),
+    "user": (
+        "(user|visitor)( ?(id|key|uuid))?|uid",
+        "(customer|client|member|player|account|person|subject|participant|unit|anonymous"
+        "|distinct|device|cookie|user pseudo) ?id|customer|email",
+        "session ?id",
+    ),
+    "time": (PERIODS, DAYS, TIMES, ROUNDS),
+}
+ARM = "|".join(USUAL["arm"])
+
+# A column with one of these names says what it is for, whatever stands beside it.
+THE_REWARD = r"(\w+ |number of )?(rewards?|conversions?|convert(ed)?|success(es)?|outcome)|y"
+IDENTIFIER = r"|index|row|unnamed \d+|id|session|" + "|".join(USUAL["user"])
+SEGMENT = (
+    "(device|country|browser|platform|os|channel|source|medium|segment|region|city|gender|age"
+    "|language|user)( (type|category|group))?"
+)
+EXPERIMENT = "(experiment|metric)( (id|name|key))?|test (id|name)"
+# Dates on which something else happened than the visitor's entry into the test.
+OTHER_DATE = ".*(last|birth|dob|end|conver|purchas|order|sign|regist|updat|install|export).*"
+
+YES_OR_NO = r"(is|has|did) .*|\w+ed( up)?|bought"
+RATE = r".*(\b(rate|ctr|cvr|cr|percent|pct|aov|per order|order value)\b|%).*"
+# Figures that tools print beside the counts, and facts about the visitor.
+NO_OUTCOME = (
+    r"is .*|.*\b(cost|cp[acm]|lift|uplift|improvement|significance|confidence|p value|ci|lower"
+    r"|upper|probability|chance|share|split|weight|allocation|position|rank|year)\b.*"
+)
+MEAN = r".*\b(mean|avg|average|arpu|rpv|per (visitor|user|session|visit))\b.*"
+AMOUNT = (
+    r".*\b(revenue|sales|spend|amount|value|gmv|profit|margin|income|sum|usd|eur|gbp|duration"
+    r"|time|minutes|seconds|page ?views|items)\b.*"
+)
+SD = r"\b(sd|std|stdev|stddev|std dev|standard deviation)\b"
+VARIANCE = r"\b(var|variance)\b"
+SQUARES = r"\b(sum (of )?squares|sum ?sq|squares|squared)\b"
+SPREAD = f"{SD}|{VARIANCE}|{SQUARES}"
+
+CONTROL = "control|original|baseline"
+VARIANT = rf"{CONTROL}|treatment|test|[a-h]|(variant|variation|version|arm|ad|treatment) ?\w{{1,2}}"
