@@ -33,5 +33,5 @@ def test_workbooks_and_parquet(tmp_path, name):
 
 def test_a_missing_label_is_named(tmp_path):
     (tmp_path / "pets.csv").write_text("kind,weight\ncat,4.5\n,0.1\nbird,3\n")
-    with pytest.raises(ValueError, match="data row 2 .* has nothing under 'kind'"):
+    with pytest.raises(ValueError, match=r"data row 2 .* has nothing under 'kind'"):
         parse_environment("classification:pets.csv,labels=kind", tmp_path)

@@ -26,15 +26,13 @@ def read_text(db: duckdb.DuckDBPyConnection, path: Path, copy: Path, known: Know
     with unpack(path, "rb") as file:
         # ASCII is the same in all of them, so the library is shown the first part that is not.
         sample = b""
-        while sample.isascii() and b"\0" not in sample and (block := file.read(_BLOCK)):
+        while sample.isascii() and (block := file.read(_BLOCK)):
             check_unpacked(file.tell(), path)
             sample = block
-        sample += file.readline(_BLOCK) * (b"\0" not in sample)
+        sample += file.read(4)  # the rest of its last letter
         encoding = chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]
-        if encoding is None:
-            raise ValueError("it is not text: save it as CSV, xlsx or Parquet")
         file.seek(0)
-        blocks = _blocks(io.TextIOWrapper(file, encoding), path)
+        blocks = _blocks(io.TextIOWrapper(file, encoding or "utf-8"), path)
         first = next(blocks, "")
         separator, width = _shape(first[:100_000], known)
         with copy.open("w", encoding="utf-8", newline="") as strict:
