@@ -9,11 +9,13 @@ import pytest
 from matplotlib.figure import Figure
 
 from manyarms import Environment
+from manyarms.cli.files import PLOTS
 from manyarms.environments import Bernoulli
 from manyarms.experiments import Study, grid
 from manyarms.policies import UCB1, EpsilonGreedy
 from manyarms.report import plots
-from manyarms.report.study import KINDS, charts, plot_file, study_page
+from manyarms.report.lineup import MAX_POLICIES
+from manyarms.report.study import charts, plot_file, study_page
 from manyarms.report.style import STYLES, line_styles
 
 AWKWARD = ["$5 off or $6 off", "_first <script>alert(1)</script>", r"\$\frac{", "日本語 & co"]
@@ -59,7 +61,8 @@ def test_a_far_bound_does_not_flatten_the_curves():
     (close,) = study([Bernoulli([0.03, 0.031])], [UCB1()]).values()
     ax = plots.plot_regret(close, axes())
     assert ax.get_ylim()[1] < 1
-    assert "off the scale" in key(ax)[-1]
+    assert key(ax) == ["UCB1"]
+    assert plots.plot_regret(close, axes(), bound=True).get_ylim()[1] > 200
 
 
 def test_traffic_keeps_the_busiest_arms_and_adds_up_to_everything():
@@ -111,7 +114,7 @@ def test_a_large_grid_does_not_crowd_out_other_policies():
     policies = {"random": EpsilonGreedy(1), "ucb": grid(UCB1, scale=np.linspace(0, 0.3, 12))}
     (crowded,) = study([Bernoulli([0.1, 0.9])], policies, replications=3).values()
     ax = plots.plot_reward(crowded, axes())
-    assert key(ax)[plots.MAX_POLICIES - 1 :] == ["random"]
+    assert key(ax)[MAX_POLICIES - 1 :] == ["random"]
     assert "of 13 policies" in ax.get_legend().get_title().get_text()
 
 
@@ -138,7 +141,7 @@ def test_equal_results_give_equal_files_and_no_setting_changes(file_format):
 @pytest.mark.parametrize(("rounds", "replications"), [(0, 2), (1, 1)])
 def test_the_smallest_studies_still_draw_everything(rounds, replications):
     results = study([Bernoulli([1.0])], grid(UCB1, scale=[1]), rounds, replications)
-    assert study_page(results).html().count("<img") == len(KINDS)
+    assert study_page(results).html().count("<img") == len(PLOTS)
 
 
 def test_without_means_there_is_no_regret_to_draw():

@@ -1,24 +1,25 @@
 """`manyarms compare`."""
 
 import math
-import re
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from manyarms import policies
+from manyarms import experiments, policies
 from manyarms.cli import options, output
-from manyarms.core import Environment, Policy
-from manyarms.core.validation import one_of
-from manyarms.environments import Bernoulli
+from manyarms.cli.files import PLOTS, TABLES, Files
+from manyarms.core import Environment, Policy, provides
+from manyarms.environments import Bernoulli, Budgeted
 
 if TYPE_CHECKING:
     from manyarms.experiments import Results, Study
 
 ROUNDS, REPLICATIONS = 10_000, 500
-TABLES = ("replications", "curves", "traffic")
+
+
+def _option(metavar: str | None, help: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help)
 
 
 def compare(
@@ -28,70 +29,88 @@ def compare(
     ] = None,
     rates: options.Rates = None,
     environment: Annotated[
-        list[str] | None, typer.Option(metavar="SPEC", help="Other arms. Repeat it for several.")
+        list[str] | None, options.spec("Other arms. Repeat it for several.")
     ] = None,
-    policy: Annotated[
-        list[str] | None,
-        typer.Option(metavar="SPEC", help="A policy: see `manyarms list`. Repeat it for several."),
-    ] = None,
+    policy: options.Policies = None,
     epsilon: options.Epsilon = None,
-    rounds: Annotated[int | None, options.count(f"Rounds in a run.  [default: {ROUNDS}]")] = None,
+    rounds: Annotated[Any, options.counts(f"Rounds in a run.  [default: {ROUNDS}]")] = None,
     replications: Annotated[
         int | None, options.count(f"Runs of each policy.  [default: {REPLICATIONS}]")
     ] = None,
     seed: options.Seed = None,
-    batch: Annotated[int | None, options.BATCH] = None,
+    batch: Annotated[Any, options.counts(options.BATCH_HELP)] = None,
     delay: Annotated[str | None, options.DELAY] = None,
+    slate: Annotated[Any, options.counts(options.SLATE_HELP)] = None,
+    checkpoints: Annotated[
+        str | None, _option("N|log|LIST", "Where curves are measured: 50, log or 10,100,1000.")
+    ] = None,
+    measure: Annotated[
+        list[str] | None,
+        _option("[NAME=]FILE.py:FUNCTION", "Your own measure of a run's Result. Repeatable."),
+    ] = None,
+    rank_by: Annotated[
+        str | None, _option("MEASURE", "Such as regret, total_reward, error, or your own.")
+    ] = None,
+    lower_is_better: Annotated[
+        bool | None,
+        _option(None, "Which end of --rank-by wins.", "--lower-is-better/--higher-is-better"),
+    ] = None,
     workers: options.Workers = None,
     engine: options.Engine = "auto",
-    cluster: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask scheduler at ADDRESS.")
-    ] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Keep results here, and resume from them.")
-    ] = None,
+    cluster: Annotated[str | None, _option("ADDRESS", "Run on this Dask scheduler.")] = None,
+    out: Annotated[Path | None, _option("DIR", "Keep results here, and resume from them.")] = None,
     csv: Annotated[
-        list[str] | None,
-        typer.Option(metavar="[KIND=]FILE", help=f"Export a tidy table: {', '.join(TABLES)}."),
+        list[str] | None, _option("[KIND=]FILE", f"Export a tidy table: {', '.join(TABLES)}.")
     ] = None,
     plot: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="[KIND=]FILE",
-            help="Draw a PNG, SVG or PDF: regret, reward, optimal, traffic, spread, sweep.",
-        ),
+        list[str] | None, _option("[KIND=]FILE", f"Draw a PNG, SVG or PDF: {', '.join(PLOTS)}.")
     ] = None,
+    log_x: Annotated[
+        bool | None,
+        _option(None, "The scale of rounds, or of a swept parameter.", "--log-x/--linear-x"),
+    ] = None,
+    log_y: Annotated[
+        bool | None, _option(None, "Plot regret on a logarithmic scale.", "--log-y")
+    ] = None,
+    quantiles: Annotated[
+        str | None, _option("LOW,HIGH", "Bands of single runs around regret: 5%,95%.")
+    ] = None,
+    bound: Annotated[
+        bool | None, _option(None, "The Lai-Robbins line.  [default: where it fits]")
+    ] = None,
+    against: Annotated[str | None, _option("NAME", "The parameter along a sweep's axis.")] = None,
     report: options.Report = None,
     as_json: options.Json = False,
 ) -> None:
-    """Compare policies over many runs, each against the same luck.
+    """Compare policies over many runs, all on the same random streams.
 
-    Without --policy, it compares greedy, epsilon-greedy, UCB1 and Thompson sampling. Rounds,
-    replications, seed, batch and delay given here override those of a study file.
+    Without --policy, it compares greedy, epsilon-greedy, UCB1 and Thompson sampling. Settings given
+    here override those of a study file. Alternatives, as in --delay '0|10|100', make a sweep.
 
     \b
     Examples:
       manyarms compare --rates 0.3,0.5,0.4
       manyarms compare --rates 3%,4% --policy thompson --policy my_file.py:MyPolicy
-      manyarms compare --rates 3%,4% --plot regret.png --plot spread=tails.pdf
+      manyarms compare --rates 3%,4% --plot regret.png --checkpoints log --quantiles 5%,95%
+      manyarms compare --rates 3%,4% --delay '0|100|1000' --plot sweep.png
       manyarms compare study.toml --out results --report report.html
     """
-    settings = {"rounds": rounds, "replications": replications, "seed": seed, "batch": batch}
-    settings["delay"] = None if delay is None else options.read_delay(delay)
-    given = {name: value for name, value in settings.items() if value is not None}
-    study = _study(file, rates, environment or [], policy or [], epsilon, given)
-
-    tables = [_target(text, TABLES, ".csv", folder=out) for text in csv or []]
-    plots = []
-    if plot:
-        from manyarms.report import study as shown
-
-        plots = [_target(text, shown.KINDS, ".png", ".svg", ".pdf", folder=out) for text in plot]
-        for kind, _ in plots:
-            shown.check_plot(kind, study)
-    output.check_output(report, ".html", ".htm", folder=out)
-    if len({path.resolve() for _, path in tables + plots}) < len(tables + plots):
-        raise ValueError("each --csv and --plot needs a file of its own")
+    settings = _given(
+        rounds=rounds,
+        replications=replications,
+        seed=seed,
+        batch=batch,
+        delay=delay and experiments.parse_delays(delay),
+        slate=slate,
+        checkpoints=checkpoints and _read_checkpoints(checkpoints),
+        measures=measure and _read_measures(measure),
+        rank_by=rank_by,
+        lower_is_better=lower_is_better,
+    )
+    study = _study(file, rates, environment or [], policy or [], epsilon, settings)
+    band = None if quantiles is None else options.read_rates(quantiles, "--quantiles")
+    drawing = _given(log_x=log_x, log_y=log_y, quantiles=band, bound=bound, against=against)
+    files = Files.checked(study, csv or [], plot or [], report, drawing, out)
 
     with output.progress_bar() as bar:
         results = study.run(workers, engine, out=out, cluster=cluster, progress=bar.update)
@@ -99,12 +118,30 @@ def compare(
     try:
         _print(results, as_json)
     finally:  # a closed pipe must not cost the files
-        for kind, path in tables:
-            results.to_csv(path, kind)
-        for kind, path in plots:
-            path.write_bytes(shown.plot_file(results, kind, path.suffix.lower()[1:]))
-        if report:
-            _write_report(report, results, output.command_line(context), file)
+        sources = [] if file is None else [f"# {file}\n{file.read_text('utf-8-sig')}"]
+        files.write(results, [output.command_line(context), *sources])
+
+
+def _given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _read_checkpoints(text: str) -> Any:
+    """A count, a word or a list. "1,000" is a count, since no round is written 000."""
+    if "," in text and not any(part.startswith("0") for part in text.split(",")[1:]):
+        return experiments.parse_value(text)
+    return options.read_count(text) if text[0].isdigit() else experiments.parse_value(text)
+
+
+def _read_measures(texts: list[str]) -> dict[str, Any]:
+    specs = {}
+    for text in texts:
+        name, _, spec = text.rpartition("=")
+        name = name.strip() or spec.rpartition(":")[2]
+        if name in specs:
+            raise ValueError(f"two measures are called {name!r}: write NAME=FILE.py:FUNCTION")
+        specs[name] = spec
+    return experiments.parse_measures(specs)
 
 
 def _study(
@@ -128,50 +165,28 @@ def _study(
     environments = (
         parse_environments(arms) if rates is None else [Bernoulli(options.read_rates(rates))]
     )
-    field = parse_policies(players) if players else _usual_field(environments, epsilon)
+    compared = parse_policies(players) if players else _usual_policies(environments, epsilon)
     given = {"rounds": ROUNDS, "replications": REPLICATIONS} | given
-    return Study(environments, field, **given)
+    return Study(environments, compared, **given)
 
 
-def _usual_field(environments: Any, epsilon: float | None) -> dict[str, Policy]:
+def _usual_policies(environments: Any, epsilon: float | None) -> dict[str, Policy]:
     """Greedy stands beside epsilon-greedy, so that the worth of exploring shows."""
-    from manyarms.experiments import enter
-
-    worlds = [entry.plugin for entry in enter(environments, Environment, "environments")]
-    ranges = [world.reward_range or (-math.inf, math.inf) for world in worlds]
+    entries = experiments.enter(environments, Environment, "environments")
+    played = [entry.plugin for entry in entries]
+    ranges = [each.reward_range or (-math.inf, math.inf) for each in played]
     bounded = all(low >= 0 and high <= 1 for low, high in ranges)
     thompson = policies.Thompson() if bounded else policies.GaussianThompson()
-    field: list[Policy] = [policies.UCB1(), thompson]
-    if all(world.n_features for world in worlds):
-        field.append(policies.LinUCB())
+    usual: list[Policy] = [policies.UCB1(), thompson]
+    if all(provides(each, "context") for each in played):
+        usual.append(policies.LinUCB())
+    if all(provides(each, "arm_features") for each in played):
+        usual.append(policies.SharedLinUCB())
+    if all(isinstance(each, Budgeted) for each in played):
+        usual.append(policies.BudgetedUCB())
     exploring = policies.EpsilonGreedy() if epsilon is None else policies.EpsilonGreedy(epsilon)
     simple = {"greedy": policies.EpsilonGreedy(0), "epsilon-greedy": exploring}
-    return simple | {type(policy).__name__: policy for policy in field}
-
-
-def _target(
-    text: str, kinds: Iterable[str], *suffixes: str, folder: Path | None
-) -> tuple[str, Path]:
-    """Read `[KIND=]FILE`. With no kind, it is the one that the file's name has, or the first."""
-    kinds = list(kinds)
-    kind, equals, name = text.partition("=")
-    if equals and kind.isalpha():
-        path = Path(name).expanduser()
-        one_of(*kinds)(f"the kind in {text}", kind)
-    else:
-        path = Path(text)
-        kind = next(
-            (word for word in re.findall("[a-z]+", path.stem.lower()) if word in kinds), kinds[0]
-        )
-    output.check_output(path, *suffixes, folder=folder)
-    return kind, path
-
-
-def _write_report(path: Path, results: "Results", command: str, file: Path | None) -> None:
-    from manyarms.report.study import study_page
-
-    sources = [] if file is None else [f"# {file}\n{file.read_text('utf-8-sig')}"]
-    path.write_text(study_page(results, [command, *sources]).html(), encoding="utf-8")
+    return simple | {type(policy).__name__: policy for policy in usual}
 
 
 def _print(results: "Results", as_json: bool) -> None:
@@ -181,7 +196,9 @@ def _print(results: "Results", as_json: bool) -> None:
     if results.title:
         output.print_text(results.title)
     for place, comparison in enumerate(results.values()):
-        for line in [*[""] * bool(place or results.title), comparison.heading, ""]:
+        if place or results.title:
+            output.print_text("")
+        for line in [comparison.heading, ""]:
             output.print_text(line)
         output.print_table(comparison.table())
         for line in ["", comparison.finding, *comparison.notes]:

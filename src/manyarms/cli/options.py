@@ -31,6 +31,16 @@ def read_count(text: str | int) -> int:
     return int(value)
 
 
+def read_counts(text: str | int) -> int | list[int]:
+    """A whole number, or the alternatives of a sweep.
+
+    >>> read_counts("1,000|1e4")
+    [1000, 10000]
+    """
+    counts = [read_count(part.strip()) for part in str(text).split("|")]
+    return counts if len(counts) > 1 else counts[0]
+
+
 def read_share(text: str | float) -> float:
     """A number, or a percentage.
 
@@ -40,18 +50,18 @@ def read_share(text: str | float) -> float:
     return float(_number(str(text), "0.03 or 3%"))
 
 
-def read_rates(text: str) -> list[float]:
+def read_rates(text: str, option: str = "--rates") -> list[float]:
     """Rates separated by commas, or by spaces."""
     items = re.split(r"\s*,\s*|\s+(?![\s%])", text.strip("[] ,"))
     if items == [""]:
-        raise ValueError("--rates needs at least one rate, such as 0.3,0.5 or 3%,5%")
+        raise ValueError(f"{option} needs at least one rate, such as 0.3,0.5 or 3%,5%")
     # "1,5%" may mean one and a half percent, and would otherwise be read as 100% and 5%.
     if "%" in text and any("%" not in item for item in items):
-        raise ValueError(f"--rates needs % on every rate or on none, and decimal points: {text}")
+        raise ValueError(f"{option} needs % on every rate or on none, and decimal points: {text}")
     try:
         return [read_share(item) for item in items]
     except typer.BadParameter as error:
-        raise ValueError(f"--rates: {error.message}") from None
+        raise ValueError(f"{option}: {error.message}") from None
 
 
 def join_rates(arguments: list[str]) -> list[str]:
@@ -86,6 +96,19 @@ def count(help: str) -> Any:
     return typer.Option(parser=read_count, metavar="N", help=help)
 
 
+def counts(help: str) -> Any:
+    """An option that takes a whole number, or several to sweep."""
+    return typer.Option(parser=read_counts, metavar="N[|N...]", help=help)
+
+
+def spec(help: str) -> Any:
+    """An option that names a policy, an environment or a delay."""
+    return typer.Option(metavar="SPEC", help=help)
+
+
+Policies = Annotated[
+    list[str] | None, spec("A policy: see `manyarms list`. Repeat it for several.")
+]
 Rates = Annotated[
     str | None,
     typer.Option(metavar="LIST", help="Each arm's chance of paying 1: 0.3,0.5,0.4 or 3%,5%."),
@@ -99,10 +122,10 @@ Epsilon = Annotated[
 Seed = Annotated[
     Any, typer.Option(parser=read_seed, metavar="N", help="The same seed gives the same result.")
 ]
-BATCH = count("Deliver rewards only after every N rounds.")
-DELAY = typer.Option(
-    metavar="SPEC", help="Rounds until a reward arrives: 50, or geometric:mean=50."
-)
+BATCH_HELP = "Deliver rewards only after every N rounds."
+SLATE_HELP = "Different arms to choose in each round."
+BATCH = count(BATCH_HELP)
+DELAY = spec("Rounds until a reward arrives: 50, or geometric:mean=50.")
 Engine = Annotated[
     str, typer.Option(metavar="NAME", help="auto, python or compiled. It changes only the speed.")
 ]

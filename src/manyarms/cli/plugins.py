@@ -67,10 +67,9 @@ def _spec(entry: dict[str, Any]) -> str:
 
 
 def check(
-    policy: Annotated[str | None, typer.Option(metavar="SPEC", help="The policy to check.")] = None,
+    policy: Annotated[str | None, options.spec("The policy to check.")] = None,
     environment: Annotated[
-        str | None,
-        typer.Option(metavar="SPEC", help="The environment to check. A policy is checked in it."),
+        str | None, options.spec("The environment to check. A policy is checked in it.")
     ] = None,
     as_json: options.Json = False,
 ) -> None:
@@ -90,6 +89,7 @@ def check(
     player = None if policy is None else parse_policy(policy)
     names = [type(plugin).__name__ for plugin in (arms, player) if plugin is not None]
     verdict: dict[str, Any] = {"checked": names, "passed": True, "rule": None, "detail": None}
+    verdict["broken"] = {}
     text = f"{' and '.join(names)} passed every check."
     try:
         with output.progress_bar():
@@ -99,6 +99,7 @@ def check(
                 check_policy(player, arms)
     except CheckFailed as failure:
         verdict |= {"passed": False, "rule": failure.rule, "detail": failure.detail}
+        verdict["broken"] = failure.broken
         text = f"Failed: {failure}{errors.place_in_plugin(failure)}"
     if as_json:
         output.print_json(verdict)

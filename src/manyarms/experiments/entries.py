@@ -25,7 +25,7 @@ class Entry:
     Attributes:
         label: Its name in tables and plots, which no other entry has.
         description: Its class, with the parameters that were changed.
-        grid: The label of the grid that it came from, if any.
+        grid: The label of the grid that it came from, or of the environment whose settings vary.
         values: Its point on that grid: each parameter's value, as a number or as text.
         settings: For an environment, its value of each setting that the study sweeps.
         ends_runs: Whether it decides how long a run is: a policy that stops once it is sure, or
@@ -48,7 +48,8 @@ class Entry:
             settings: The value of each swept setting, such as `{"rounds": 1000}`.
         """
         plain = {name: _plain(value) for name, value in settings.items()}
-        return attrs.evolve(self, label=_extend(self.label, settings), settings=plain)
+        label, grid = _extend(self.label, settings), self.grid or self.label
+        return attrs.evolve(self, label=label, grid=grid, settings=plain) if settings else self
 
 
 @attrs.frozen
@@ -204,7 +205,7 @@ def _shared_arguments(item: Any) -> list[tuple[str, str, bool]]:
 def _arguments(plugin: Any, shown: Iterator[int]) -> list[tuple[str, str, bool]]:
     """Each argument of the constructor: its name, its description and whether it was changed."""
     found = []
-    for name, parameter in _signature(type(plugin)).items():
+    for name, parameter in _signature(plugin.__class__).items():
         value = getattr(plugin, name, getattr(plugin, f"_{name}", parameter.empty))
         if value is parameter.empty or inspect.ismethod(value):
             continue  # not kept under this name

@@ -1,5 +1,6 @@
 """Studies: every policy in every environment, many times over."""
 
+import operator
 import platform
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
@@ -31,6 +32,7 @@ from manyarms.experiments.manifest import manifest
 from manyarms.experiments.measures import MEASURES, Measures, check_measures, is_knowable
 from manyarms.experiments.results.comparison import Comparison
 from manyarms.experiments.results.study_results import Results, comparisons
+from manyarms.experiments.specs.names import match
 from manyarms.experiments.specs.study_file import read_study
 from manyarms.experiments.storage.store import Store
 from manyarms.experiments.tally import affordable_details
@@ -90,7 +92,8 @@ class Study:
     ) -> None:
         self.title: str = instance_of(str)("title", title)
         self.measures = check_measures(measures)
-        self.rank_by = optional(one_of(*MEASURES, *self.measures))("rank_by", rank_by)
+        known = [*MEASURES, *self.measures]
+        self.rank_by = None if rank_by is None else match(str(rank_by), known, "measure")
         self.lower_is_better = optional(one_of(True, False))("lower_is_better", lower_is_better)
         if rank_by is None and lower_is_better is not None:
             raise ValueError("lower_is_better needs rank_by, the measure that it speaks of")
@@ -111,6 +114,7 @@ class Study:
         Args:
             path: The file. Paths within it start from its own folder.
             **overrides: Arguments of `Study`, such as `replications`, that replace the file's.
+                Measures are added to its own.
         """
         return cls(**read_study(Path(path), overrides))
 
@@ -150,9 +154,15 @@ class Study:
         results = Results(self.title, versions, found)
         return results.ranked_by(self.rank_by, self.lower_is_better) if self.rank_by else results
 
+    def details(self) -> list[str]:
+        """Which of "arm_pulls", "arm_totals" and "regrets" there is room to keep for each run."""
+        runs = self.designs[0].replications * len(self.policies)
+        return affordable_details(runs, sum(self._checkpoints()), sum(self._arms()))
+
     def _pairs(self, engine: str, store: Store | None) -> list[Pair]:
         """Every policy, set up in every environment: a misfit is refused before any work."""
-        details, pairs = self._check_size(), list[Pair]()
+        self._check_size()
+        details, pairs = self.details(), list[Pair]()
         settings = zip(self.environments, self.designs, strict=True)
         for (environment, design), policy in product(settings, self.policies):
             runner = design.runner(environment.plugin, policy.plugin)
@@ -169,17 +179,19 @@ class Study:
             )
         return pairs
 
-    def _check_size(self) -> list[str]:
-        """Refuse a study that is too large, and say which details a smaller one can keep."""
+    def _check_size(self) -> None:
         policies, replications = len(self.policies), self.designs[0].replications
         pairs = whole(1, MAX_PAIRS)("environments x policies", len(self.environments) * policies)
         runs = whole(1, MAX_RUNS)("environments x policies x replications", pairs * replications)
         whole(0, MAX_RUNS)("measures x runs", len(self.measures) * runs)
-        arms = [whole(1, MAX_ARMS)("n_arms", entry.plugin.n_arms) for entry in self.environments]
-        checkpoints = [len(design.checkpoint_rounds()) for design in self.designs]
-        traffic = sum(k * c for k, c in zip(arms, checkpoints, strict=True)) * policies
+        traffic = sum(map(operator.mul, self._arms(), self._checkpoints())) * policies
         whole(1, MAX_TRAFFIC)("arms x checkpoints x policies", traffic)
-        return affordable_details(replications * policies, sum(checkpoints), sum(arms))
+
+    def _arms(self) -> list[int]:
+        return [whole(1, MAX_ARMS)("n_arms", entry.plugin.n_arms) for entry in self.environments]
+
+    def _checkpoints(self) -> list[int]:
+        return [len(design.checkpoint_rounds()) for design in self.designs]
 
 
 @cache

@@ -37,14 +37,22 @@ class Section:
 
 @attrs.frozen(kw_only=True)
 class Page:
-    """A report. All of its text is escaped, and it loads nothing from elsewhere."""
+    """A report. All of its text is escaped, and it loads nothing from elsewhere.
+
+    Attributes:
+        title: Its heading.
+        finding: The result, in a sentence.
+        sections: The evidence.
+        reproduce: Blocks of preformatted text, such as a command and a study file.
+    """
 
     title: str
-    finding: str  # the result, in a sentence
+    finding: str
     sections: Sequence[Section]
-    reproduce: Sequence[str]  # blocks of preformatted text: a command, a study file
+    reproduce: Sequence[str]
 
     def html(self) -> str:
+        """The whole page."""
         templates = jinja2.Environment(
             loader=jinja2.PackageLoader(__package__, "."),
             autoescape=True,

@@ -15,16 +15,29 @@ def known_means(environment: Environment | None) -> list[float] | None:
 
 
 def pulls_table(environment: Environment, result: Result) -> Table:
-    means = known_means(environment)
-    rows = [
-        [str(arm), *([f"{means[arm]:g}"] if means else []), f"{pulls:,}", f"{share:.1%}"]
-        for arm, pulls in enumerate(result.pulls)
-        for share in [pulls / max(result.rounds, 1)]
-    ]
-    return Table(["Arm", *["Mean"] * bool(means), "Pulls", "Share"], rows)
+    """Each arm's pulls in a run.
+
+    Args:
+        environment: What was played, which may know its means.
+        result: The run.
+    """
+    means, all_pulls = known_means(environment), max(sum(result.pulls), 1)
+    columns = {
+        "Arm": [str(arm) for arm in range(len(result.pulls))],
+        "Mean": [f"{mean:g}" for mean in means or ()],
+        "Pulls": [f"{pulls:,}" for pulls in result.pulls],
+        "Share": [f"{pulls / all_pulls:.1%}" for pulls in result.pulls],
+    }
+    shown = {heading: cells for heading, cells in columns.items() if cells}
+    return Table(list(shown), list(zip(*shown.values(), strict=True)))
 
 
-def summary(result: Result) -> Iterator[str]:
+def summary_lines(result: Result) -> Iterator[str]:
+    """The totals of a run, in sentences.
+
+    Args:
+        result: The run.
+    """
     yield f"Total reward: {_amount(result.total_reward)} in {result.rounds:,} rounds"
     if result.regret is not None:
         yield f"Regret: {_amount(result.regret)} (expected loss to always pulling the best arm)"
@@ -35,9 +48,14 @@ def summary(result: Result) -> Iterator[str]:
 
 
 def trace_lines(trace: Sequence[Round]) -> Iterator[str]:
-    """A line for each round. A trace can be far too long to lay out as a `Table`."""
+    """A line for each pull. A trace can be far too long to lay out as a `Table`.
+
+    Args:
+        trace: The trace of a recorded run.
+    """
     choices = {True: "explore", False: "exploit", None: ""}
-    yield f"{'Round':>6}  {'Arm':>5}  {'Reward':>9}" + "  Choice" * (trace[0].explored is not None)
+    heading = f"{'Round':>6}  {'Arm':>5}  {'Reward':>9}"
+    yield heading if trace[0].explored is None else f"{heading}  Choice"
     for turn in trace:
         yield f"{turn.t:6}  {turn.arm:5}  {turn.reward:9.4g}  {choices[turn.explored]}".rstrip()
 

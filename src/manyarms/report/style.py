@@ -1,6 +1,7 @@
 """How every plot looks, and how it becomes a file."""
 
 import io
+import math
 import textwrap
 import warnings
 import zlib
@@ -8,6 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -73,12 +75,32 @@ def styled(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
     return ax
 
 
+def shades(count: int) -> list[Any]:
+    """Colours for what is not a policy. They differ in lightness, which every reader can see."""
+    return list(matplotlib.colormaps["viridis"](np.linspace(0.1, 0.9, count)))
+
+
+def as_percent(ax: Axes) -> None:
+    ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+
+
+def log_scale(ax: Axes, axis: str, linear_below: float | None = None) -> None:
+    """A logarithmic "x" or "y" axis, which has a place for 0 if it is linear below some value."""
+    set_scale = ax.set_xscale if axis == "x" else ax.set_yscale
+    if linear_below is not None and linear_below < math.inf:
+        set_scale("symlog", linthresh=linear_below, linscale=0.5)
+    elif axis == "x" or ax.dataLim.y1 > 0:  # regret may be 0 throughout
+        set_scale("log")
+
+
 def legend(ax: Axes, entries: Sequence[tuple[Artist, str]], title: str = "") -> None:
     """A legend under the axes, where it hides no data."""
     handles, labels = zip(*entries, strict=True)
     longest = max(map(len, labels))
     columns = max(1, min(len(labels), 66 // (longest + 8)))
-    below = ax.transAxes + ScaledTranslation(0, -0.5, ax.figure.dpi_scale_trans)
+    upright = [tick.get_text() for tick in ax.get_xticklabels() if tick.get_rotation()]
+    inches = 0.5 + 0.07 * max(map(len, upright), default=0)
+    below = ax.transAxes + ScaledTranslation(0, -inches, ax.figure.dpi_scale_trans)
     key = ax.legend(
         handles,
         [""] * len(labels),  # set below, since Matplotlib drops labels that start with "_"

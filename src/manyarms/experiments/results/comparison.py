@@ -137,6 +137,11 @@ class Comparison(Mapping[str, Outcome], Exportable):
         return wording.finding(self)
 
     @property
+    def cautions(self) -> list[str]:
+        """Sentences on what the table could mislead about, such as runs that were cut short."""
+        return list(wording.cautions(self))
+
+    @property
     def notes(self) -> list[str]:
         """Sentences to go under the table: cautions, each sweep's answer, how to read it."""
         return wording.notes(self)

@@ -38,7 +38,7 @@ def _telling_measures(comparison: "Comparison") -> Iterator[str]:
         yield from ("regret", "total_reward", "optimal_share")
     if ended_early:
         yield "rounds"
-    if any(np.any(one.cut_short) for one in outcomes):  # type: ignore[arg-type]
+    if any(one.cut_short is not None and one.cut_short.any() for one in outcomes):
         yield "cut_short"
     yield from ("simple_regret", "error")
     if any(one.undelivered.any() for one in outcomes):
@@ -64,7 +64,7 @@ def finding(comparison: "Comparison") -> str:
 
 
 def notes(comparison: "Comparison") -> list[str]:
-    said = list(_cautions(comparison))
+    said = list(cautions(comparison))
     if comparison.design.replications == 1:
         return said
     name = comparison.measures[comparison.measure].title
@@ -78,7 +78,7 @@ def notes(comparison: "Comparison") -> list[str]:
     return [*said, "Intervals are 95%; those behind the best are paired and simultaneous."]
 
 
-def _cautions(comparison: "Comparison") -> Iterator[str]:
+def cautions(comparison: "Comparison") -> Iterator[str]:
     best, runs = comparison.best, counted(comparison.design.replications, "run")
     if unsettled := comparison.unsettled:
         yield (

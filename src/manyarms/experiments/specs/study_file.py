@@ -35,7 +35,10 @@ def read_study(path: Path, overrides: dict[str, Any]) -> dict[str, Any]:
                 study[key] = parse(specs, path.parent)
         study["delay"] = parse_delays(study.get("delay", 0), path.parent)
         study["measures"] = parse_measures(study.get("measures", {}), path.parent)
-        return study | overrides
+        measures = study["measures"] | dict(overrides.get("measures") or {})
+        if "rank_by" in overrides:
+            study.pop("lower_is_better", None)  # which spoke of another measure
+        return study | overrides | {"measures": measures}
     except RecursionError:
         raise ValueError(f"{path}: its lists or tables are nested too deeply") from None
     except (ValueError, TypeError) as error:

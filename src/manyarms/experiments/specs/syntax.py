@@ -98,7 +98,7 @@ def parse_arguments(text: str) -> list[tuple[str | None, list[Any]]]:
 
 def split(text: str, separator: str) -> list[str]:
     """Split wherever the separator is outside brackets and quotes."""
-    parts, start, awaited = [], 0, []
+    parts, start, awaited = [], 0, list[str]()
     for token in re.finditer(r"""'[^']*'|"[^"]*"|[][(),|]""", text):
         if token[0] in _BRACKETS:
             check_depth(len(awaited))
