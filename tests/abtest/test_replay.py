@@ -146,7 +146,7 @@ def test_a_table_of_every_reward_is_replayed_whole():
         (logged(90), {"splits": {"new": {"A": 0.5}}}, "must add up to 1"),
         (logged(90), {"context": ["reward"]}, "must not hold the variant or the reward"),
         (logged(90).assign(x="red"), {"context": "x"}, "data row 1 .* not a number"),
-        (logged(90).assign(reward=np.inf), {}, "data row 1 .* the reward 'inf'"),
+        (logged(90).assign(reward=np.inf), {}, "data row 1 .* 'inf' under 'reward'"),
         (logged(90).assign(visitors=5), {"visitors": "visitors"}, "this is a summary"),
         (logged(90), {"replications": 10**9}, "replications of 90 rows must be at most"),
     ],

@@ -1,7 +1,7 @@
 """From a file or a data frame to typed columns."""
 
 from manyarms.tables.grid import Row, plain
-from manyarms.tables.numbers import is_yes_or_no, number
+from manyarms.tables.numbers import is_word, is_yes_or_no, number
 from manyarms.tables.rows import PERHAPS_TOTAL, TOTAL, Rows, Rule
 from manyarms.tables.source import Source, files_read, opened
 from manyarms.tables.times import DAYS_IN, Clock, clock, looks_like_a_date
@@ -17,6 +17,7 @@ __all__ = [
     "Source",
     "clock",
     "files_read",
+    "is_word",
     "is_yes_or_no",
     "looks_like_a_date",
     "number",

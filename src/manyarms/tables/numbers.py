@@ -6,14 +6,21 @@ from collections.abc import Iterable
 from manyarms.tables.source import Source
 
 EITHER_WAY = r"-?[1-9]\d{0,2}[.,]\d{3}"  # a little over one, or over a thousand
-_DRESS = r"[\p{Sc}\pZ''\x{2019}%()]|^[A-Z]{1,2}\$|USD|EUR|GBP|CHF|kr\.?|zł"
+_MONEY = r"[A-Z]{1,2}\$|USD|EUR|GBP|CHF|kr\.?|zł"
+_DRESS = _MONEY + r"|[\p{Sc}\pZ''\x{2019}%()]"
 _GROUPED = r"-?[1-9]\d{{0,2}}([{0}]\d{{2,3}})*[{0}]\d{{3}}([{1}]\d+)?"
+_FIGURE = re.compile(rf"(\W|{_MONEY})*+\d([\W\deE]|{_MONEY})*")
 _YES_NO = re.compile("true|false|yes|no|[tfyn]|[01]([.,]0+)?", re.IGNORECASE)
 
 
 def is_yes_or_no(cell: str) -> bool:
     """Whether `cell` is 0 or 1, in digits or in a word."""
     return bool(_YES_NO.fullmatch(cell))
+
+
+def is_word(cell: str) -> bool:
+    """Whether `cell` is not meant as a number at all."""
+    return not (is_yes_or_no(cell) or _FIGURE.fullmatch(cell[:50]))
 
 
 def number(source: Source, position: int, whole: bool = False) -> str:

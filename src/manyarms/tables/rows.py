@@ -13,13 +13,15 @@ from manyarms.tables.source import Source
 
 _MAX_SET_ASIDE = 20_000
 # Words that mark a row of totals, and words that may also be the name of a variant.
-TOTAL = r"(?i)((grand|sub)[ -]?)?totals?( ?\(.*\))?:?|gesamt(summe)?|totale|totaal|итого|合计|合計"
+TOTAL = (
+    r"(?i)((grand|sub)[ -]?)?totals?( ?\(.*\)|:.*)?|gesamt(summe)?|totale|totaal|итого|合计|合計"
+)
 PERHAPS_TOTAL = (
-    r"(?i)(all( \w+)?|overall|combined|both|sum|summe|average|mean|.* totals?|total:? .*):?"
+    r"(?i)(all( \w+)?|overall|combined|both|sum|summe|average|mean|.* totals?|total .*):?"
 )
 _REMARK = (
     r"(?i)[#*©] ?[a-z]|(sources?|notes?) ?:|(report )?(exported|generated|downloaded)\b"
-    r"|\(?\d+ rows?\b|[-=_*# ]{3,}$"
+    r"|\(?\d+ rows?\b|[-+=_*#` ]{3,}$"
 )
 _SENTENCE = r"(?!.*[,;\t|] *\d+$)(\S+ ){4}"  # and no row that has another separator
 
@@ -147,6 +149,8 @@ class Rows:
         problem = rule.otherwise.replace("{}", repr(cell[:80])) if cell else ""
         if cell and "{}" in rule.otherwise and re.search(f"^\\D*{EITHER_WAY}\\D*$", cell):
             problem += ". If its mark is one between thousands, leave that out; if not, add a 0"
+        if cell and cell.startswith("="):
+            problem += ". A formula needs a saved result: open the workbook and save it again"
         return self.source.error(f"{_name(place, row)} has {problem or f'nothing under {column}'}")
 
 

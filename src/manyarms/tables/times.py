@@ -20,7 +20,7 @@ _DATES = [
 _HOURS = ["", " %H:%M:%S", " %H:%M", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S %Z"]
 _YEAR_FIRST = ["%Y.%m.%d", "%Y-%m-%d", "%Y/%m/%d"]
 _LONGER = ["%Y-%m", "%b %Y", "%B %Y", "%b-%Y", "%G-W%V", "%GW%V"]
-_YEARLESS = ["%d-%b %Y", "%d %b %Y", "%b %d %Y"]  # read as days of a leap year
+_YEARLESS = [f"{day} %Y" for m in ("%b", "%B") for day in (f"%d-{m}", f"%d {m}", f"{m} %d", m)]
 _DIGITS = r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d([0-2]\d([0-5]\d){0,2})?"  # 2026033010
 _SPREADSHEET_DAYS = (30_000, 70_000)  # the years 1982 to 2091, as a spreadsheet counts
 _SPREADSHEET_1970 = 25_569
@@ -39,12 +39,14 @@ class Clock:
         order: A number that grows with time.
         day: The day on which the row's period starts; None for a time of day, or a round.
         label: What to call the period that starts on a day.
+        in_file_order: Whether the periods are only names, so that time may run the other way.
     """
 
     position: int
     order: str
     day: str | None
     label: Callable[[float], str] = _calendar
+    in_file_order: bool = False
 
     @property
     def has_dates(self) -> bool:
@@ -94,6 +96,8 @@ def clock(source: Source, position: int, unit: str | None) -> Clock | None:
         return from_seconds(f"epoch(try_strptime(rpad({cell}, 14, '0'), '%Y%m%d%H%M%S'))")
     if not fitting(value := number(source, position)):
         words = f"replace(replace({cell}, ',', ''), ' at ', ' ')"
+        if re.search(zone := r" (GMT)?[-+]\d\d:?\d\d.*", sample[0]):
+            words = f"regexp_replace({words}, '{zone}', '')"
         forms = [[day + year + hour for year in ("%y", "%Y") for hour in _HOURS] for day in _DATES]
         forms += [[day + hour for day in _YEAR_FIRST for hour in _HOURS], _LONGER]
         if readings := fitting(*(f"epoch(try_strptime({words}, {form}))" for form in forms)):
@@ -126,8 +130,9 @@ def _labels(source: Source, position: int, days: int) -> Clock | None:
     if len(labels) > _MAX_LABELS or re.search(r"\d:\d\d", labels[0]):
         return None
     source.db.execute(f"CREATE TYPE {kind} AS ENUM ({query})")
+    source.notes.append(f"Took {source.listed([position])} as periods, in the order of the file.")
     day = f"enum_code(try_cast({cell} AS {kind}))::DOUBLE * {days}"
-    return Clock(position, day, day, lambda day: labels[int(day // days)])
+    return Clock(position, day, day, lambda day: labels[int(day // days)], True)
 
 
 def _day_or_month_first(source: Source, position: int, readings: Sequence[str]) -> str:

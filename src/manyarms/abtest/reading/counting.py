@@ -47,7 +47,7 @@ def read_counts(
     with fields.open_table(table, columns) as source:
         layout = find_layout(source, columns, [source.position(name) for name in guardrails])
         if cumulative and (layout.visitors is None or layout.periods is None):
-            raise source.error("only a summary with a column of periods can be cumulative")
+            raise source.error("running totals need a summary with periods: name them with --time")
         extras = {}
         if (clock := layout.periods) and clock.day:
             extras["day"] = (clock.position, clock.day, "date")
@@ -103,21 +103,28 @@ def _of_summary(rows: Rows, layout: Layout, cumulative: bool | None) -> Counts:
     source, count = rows.source, len(layout.metrics)
     squares = [f"q{i}" if p in layout.spreads else "0" for i, p in enumerate(layout.metrics)]
     figures = ["n", *(f"v{i}" for i in range(count)), *squares, "1"]
-    sums = _add_up(rows, layout, "parsed", figures, "moment" if layout.periods else "0")
+    # Without times, the order of a variant's rows is all that can give running totals away.
+    turn = "least(row_number() OVER (PARTITION BY arm, fault ORDER BY place), 100)"
+    view = "parsed" if layout.periods else f"(SELECT *, {turn} AS moment FROM parsed)"
+    sums = _add_up(rows, layout, view, figures, "moment")
     totals = summaries.totals_among(sums.names, sums.of[:2].sum(axis=1))
     for name in np.array(sums.names)[totals].tolist():
         source.notes.append(f"Set aside {name!r}: it totals other rows, and is no variant.")
     names, table = np.array(sums.names)[~totals].tolist(), sums.of[:, :, ~totals]
-    lines = table[-1]
+    days, firsts = np.unique(sums.days, return_index=True)
+    present, lines = table[-1] > 0, np.add.reduceat(table[-1], firsts)
     if not lines.all() or lines.max() > 1:
         variants.refuse_respellings(source, names)
     if lines.max() > 1:
         summaries.refuse_unsafe_sums(source, layout)
-    # Running totals may be taken several times a day, so days are added up last.
-    days, firsts = np.unique(sums.days, return_index=True)
-    table = np.add.reduceat(summaries.own_counts(source, table, lines > 0, cumulative), firsts, 1)
-    if np.add.reduceat(lines, firsts).max() > 1:
         source.notes.append("Added up the rows of each variant and period.")
+    # Running totals may be taken several times a day, so days are added up last.
+    if cumulative is None:
+        summaries.ask_if_running(source, layout, table, present)
+    table = summaries.steps(table, present) if cumulative else table
+    if (table[0] < 0).any():
+        raise source.error("the rows cannot be running totals: a number of visitors falls")
+    table = np.add.reduceat(table, firsts, axis=1)
     metrics = []
     for i, place in enumerate(layout.metrics, 1):
         if not fields.counts_conversions(source, layout, place):
@@ -139,6 +146,7 @@ def _of_visitors(rows: Rows, layout: Layout) -> Counts:
     figures += ["crossed::INT", *(f"odd{i}::INT" for i in range(len(names)))]
     sums = _add_up(rows, layout, view, figures)
     variants.refuse_respellings(source, sums.names)
+    variants.refuse_totals(source, sums.names, *sums.of[:2].sum(axis=1))
     lines, crossed, *odd = sums.of[-len(names) - 2 :].sum(axis=(1, 2)).astype(int).tolist()
 
     def metrics(table: Floats) -> list[Metric]:
@@ -149,6 +157,8 @@ def _of_visitors(rows: Rows, layout: Layout) -> Counts:
         ]
 
     visitors = sums.of[0]
+    if odd[0] and visitors.max() == 1 and layout.user is None:
+        raise fields.no_visitors(source)
     counts = sums.counts(source, layout, visitors, metrics(sums.of[1 : len(own)]))
     if layout.user is not None:
         users = Users(int(visitors.sum()), lines, crossed)

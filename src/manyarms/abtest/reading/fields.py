@@ -21,7 +21,6 @@ from manyarms.tables import (
     is_yes_or_no,
     number,
     opened,
-    plain,
 )
 
 
@@ -88,8 +87,15 @@ def counts_conversions(source: Source, layout: Layout, place: int) -> bool:
     return bool(re.fullmatch(words.USUAL["reward"][0], name)) or 2 * decimals < max(len(cells), 1)
 
 
+def no_visitors(source: Source) -> ValueError:
+    return source.error(
+        "the rows look like totals, but no column says of how many visitors: name it with "
+        "--visitors (in Python, visitors=). If each row is one visitor, add a column of user ids"
+    )
+
+
 def _name(source: Source, place: int) -> str:
-    return plain(source.header[place])
+    return words.gist(source.header[place])
 
 
 def _of_visitors(source: Source, layout: Layout, fields: dict[str, str], rules: list[Rule]) -> None:
@@ -98,6 +104,11 @@ def _of_visitors(source: Source, layout: Layout, fields: dict[str, str], rules: 
         cell for place in layout.metrics if layout.arm is None for cell in source.column(place)
     ]
     slips = "1" in cells and sum(not is_yes_or_no(cell) for cell in cells) <= 1
+    reward, name = source.column(layout.metrics[0]), _name(source, layout.metrics[0])
+    counts_events = re.fullmatch(words.USUAL["reward"][0], name) and not re.search("rew|outc", name)
+    anonymous = layout.user is None and layout.probability is None
+    if counts_events and anonymous and 2 * sum(map(is_yes_or_no, reward)) < len(reward):
+        raise no_visitors(source)
     for i, place in enumerate(layout.metrics):
         fields[f"v{i}"] = number(source, place)
         worded = any(re.fullmatch("(?i)true|false|yes|no", cell) for cell in source.column(place))
@@ -105,7 +116,7 @@ def _of_visitors(source: Source, layout: Layout, fields: dict[str, str], rules: 
         if slips or worded or re.fullmatch(words.YES_OR_NO, _name(source, place)):
             holds, wanted = f"v{i} IN (0, 1)", "0, 1, True or False; a summary needs --visitors"
         holds += f" OR c{place} IS NULL" if layout.arm is None else ""
-        rules.append(Rule(place, holds, f"the reward {{}}, not {wanted}"))
+        rules.append(Rule(place, holds, f"{{}} under {source.listed([place])}, not {wanted}"))
     # A row of totals may name a variant, and have its word where the others have an id.
     for place in [p for p in (layout.user, *layout.unused[:1]) if p is not None]:
         usual = " AND ".join(f"v{i} IN (0, 1)" for i in range(len(layout.metrics)))
@@ -141,7 +152,7 @@ def _of_summary(
         total, name = f"v{i}", _name(source, place)
         if counts_conversions(source, layout, place):
             count(total, place, "conversions")
-            hint = "; for an amount, put 'sum' in the column's name"
+            hint = "; for an amount, put 'amount' in the column's name"
             rules.append(Rule(place, f"{total} <= n", f"more conversions than visitors{hint}"))
         else:
             fields[total] = number(source, place)

@@ -13,6 +13,7 @@ from manyarms.tables import (
     Row,
     Source,
     clock,
+    is_word,
     is_yes_or_no,
     looks_like_a_date,
     plain,
@@ -65,8 +66,8 @@ class Layout:
 
 def known_names(columns: Columns, row: Row) -> int:
     """For how many roles a row has a name."""
-    names = {_gist(cell[:100]) for cell in row if cell}
-    given = [_gist(str(name)) for name in columns.values() if name is not None]
+    names = {words.gist(cell) for cell in row if cell}
+    given = [words.gist(str(name)) for name in columns.values() if name is not None]
     usual = [re.compile("|".join(role)) for role in words.USUAL.values()]
     return sum(any(map(role.fullmatch, names)) for role in usual) + len(names.intersection(given))
 
@@ -135,7 +136,7 @@ class _Free:
     def __init__(self, source: Source, given: dict[str, int], used: Sequence[int | None]) -> None:
         self.source, self.given = source, given
         filled = [p for p in range(len(source.header)) if p not in used and source.column(p)]
-        self.names = {place: _gist(source.header[place]) for place in filled}
+        self.names = {place: words.gist(source.header[place]) for place in filled}
 
     def take(self, *places: int) -> None:
         for place in places:
@@ -150,8 +151,7 @@ class _Free:
 
     def holds_words(self, place: int) -> bool:
         cells = self.source.column(place)[:200]
-        numbers = [is_yes_or_no(c) or re.fullmatch(r"[\W\d]*\d[\W\de]*", c[:50]) for c in cells]
-        return 2 * sum(map(bool, numbers)) < len(cells)
+        return 2 * sum(map(is_word, cells)) > len(cells)
 
     def holds_yes_or_no(self, place: int) -> bool:
         cells = self.source.column(place)[:200]
@@ -184,24 +184,21 @@ class _Free:
         )
 
 
-def _gist(name: str) -> str:
-    """A plain name, less a unit such as "(USD)"."""
-    return plain(re.sub(r"(?<=\w) ?[(\[](UTC|USD|EUR|GBP|\W|Y+M+D+H*)[)\]]$(?<!%.)", "", name))
-
-
 def _arm(free: _Free, summary: bool, no_rivals: Sequence[int]) -> int:
     *clear, vague = words.USUAL["arm"]
     if (arm := free.find("arm", clear)) is not None:
         return arm
-    if free.source.origin is not None:
-        return free.source.origin
+    if (origin := free.source.origin) is not None:
+        if free.named(vague):
+            raise free.question("arm", [origin, *free.named(vague)])
+        return origin
     outcomes = "|".join([*words.USUAL["reward"], words.RATE, words.NO_OUTCOME])
     labels = [p for p in free.without(words.IDENTIFIER, outcomes) if not free.holds_yes_or_no(p)]
     rivals = sorted(set(labels).difference(no_rivals, free.named(words.SEGMENT)))
     likely = sorted({*free.named(vague), *filter(free.holds_words, rivals)})
     unnamed = summary and likely == rivals  # the only words beside visitors and conversions
     if len(likely) != 1 or not (free.named(vague) or unnamed):
-        raise free.question("arm", labels or list(free.names))
+        raise free.question("arm", labels or free.without(outcomes))
     free.take(*likely)
     return likely[0]
 
@@ -219,7 +216,7 @@ def _reward(free: _Free, summary: bool, no_rivals: Sequence[int]) -> int:
             raise rounded_rate(source, rates[0])
         raise free.question("reward", rivals or numbers)
     rivals = [place for place in rivals if place not in no_rivals]
-    if rivals and not re.fullmatch(words.THE_REWARD, _gist(source.header[reward])):
+    if rivals and not re.fullmatch(words.THE_REWARD, words.gist(source.header[reward])):
         raise free.question("reward", sorted([reward, *rivals]))
     return reward
 
@@ -237,8 +234,11 @@ def _spreads(
     """For each metric, the spread that bears its name. One with no such name is the reward's."""
     spreads = {}
     for place in found:
-        own = set(re.sub(words.SPREAD, "", _gist(source.header[place])).split()) - {"of", "sum"}
-        for metric in [m for m in metrics if own <= set(_gist(source.header[m]).split())][:1]:
+        own = set(re.sub(words.SPREAD, "", words.gist(source.header[place])).split()) - {
+            "of",
+            "sum",
+        }
+        for metric in [m for m in metrics if own <= set(words.gist(source.header[m]).split())][:1]:
             spreads[metric] = place
     return spreads if sd is None else spreads | {metrics[0]: sd}
 
@@ -310,7 +310,7 @@ def _clocks(free: _Free) -> list[Clock]:
 
 def _choose_experiment(source: Source, wanted: str | None, arm: str | None) -> None:
     """Keep the rows of one experiment and one metric: they must not be added up."""
-    names = dict(enumerate(map(_gist, source.header)))
+    names = dict(enumerate(map(words.gist, source.header)))
     if arm is not None:
         del names[source.position(arm)]
     elif not any(re.fullmatch(words.ARM, name) for name in names.values()):

@@ -80,6 +80,9 @@ def read_log(table: Any, columns: Columns, context: Sequence[str], constant_spli
         return Log(names, arms, every, np.ones(len(arms)), every[:, :0], source.notes)
 
     variants.refuse_respellings(source, names)
+    variants.refuse_totals(
+        source, names, *(np.bincount(read["arm"], w) for w in (None, read["v0"]))
+    )
     read = _by_user(source, read) if "who" in read else read
     arms, rewards = read["arm"], read["v0"][:, None]
     if len(names) < 2 or not np.bincount(arms, minlength=len(names)).all():

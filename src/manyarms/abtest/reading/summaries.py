@@ -31,25 +31,28 @@ def totals_among(names: list[str], totals: Floats) -> Any:
     return ~real
 
 
-def own_counts(source: Source, sums: Floats, present: Any, cumulative: bool | None) -> Floats:
-    """Each period's own `sums`, the first two of which are visitors and the reward.
-
-    Adding up running totals would invent evidence, so the user is asked about rows that rise.
-    """
+def steps(sums: Floats, present: Any) -> Floats:
+    """By how much each figure has changed since the variant's last row."""
     latest = np.maximum.accumulate(present * np.arange(len(present))[:, None])
-    steps = np.diff(np.take_along_axis(sums, latest[None], axis=1), axis=1, prepend=0.0)
-    seen_before = present & (present.cumsum(axis=0) > 1)
-    rises, falls = (steps[:2, seen_before] > 0).sum(), (steps[:2, seen_before] < 0).sum()
-    if cumulative and (steps[0] < 0).any():
-        raise source.error("the rows cannot be running totals: a number of visitors falls")
-    # A few counts may well rise by chance, but then not by much. A rare fall may be a correction.
-    grown = steps[0, seen_before].sum() > 0.1 * steps[0, ~seen_before].sum()
-    if cumulative is None and rises > 10 * falls and (rises >= 6 or grown):
+    return np.diff(np.take_along_axis(sums, latest[None], axis=1), axis=1, prepend=0.0)
+
+
+def ask_if_running(source: Source, layout: Layout, sums: Floats, present: Any) -> None:
+    """Adding up running totals would invent evidence. `sums` start with visitors and the reward."""
+    clock, later = layout.periods, present & (present.cumsum(axis=0) > 1)
+    if clock is None and len(present) < 3:
+        return
+    changes = steps(sums[:2], present)
+    rises, falls = (changes[:, later] > 0).sum(), (changes[:, later] < 0).sum()
+    if clock is None or clock.in_file_order:
+        falls, rises = sorted([rises, falls])
+    # A few counts may rise by chance, but then not by much. A rare fall may be a correction.
+    much = abs(changes[0, later].sum()) > 0.1 * changes[0, ~later].sum()
+    if rises > 10 * falls and (rises >= 6 or much):
         raise source.error(
-            "the counts rise from each period to the next, as running totals do: say whether they "
-            "are with --cumulative or --no-cumulative (in Python, cumulative=)"
+            "the counts grow from row to row, as running totals do: say whether they are with "
+            "--cumulative or --no-cumulative (in Python, cumulative=)"
         )
-    return steps if cumulative else sums
 
 
 def refuse_unsafe_sums(source: Source, layout: Layout) -> None:

@@ -1,9 +1,11 @@
 """The names of variants."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterable
 
+from manyarms.stats import Floats
 from manyarms.tables import Source
 
 MAX_VARIANTS = 500
@@ -30,6 +32,16 @@ def in_order(names: Iterable[str]) -> list[str]:
 def refuse_too_many(source: Source, variants: int) -> None:
     if variants > MAX_VARIANTS:
         raise source.error(f"there are over {MAX_VARIANTS} variants: is --arm the right column?")
+
+
+def refuse_totals(source: Source, names: list[str], rows: Floats, rewards: Floats) -> None:
+    """Among visitors, a "variant" of one row that holds all the others' rewards is their total."""
+    for name, n, reward in zip(names, rows, rewards, strict=True):
+        adds_up = reward > 2 and math.isclose(2 * reward, rewards.sum(), rel_tol=1e-4)
+        if n == 1 and len(names) > 2 and (adds_up or re.fullmatch("(?i)sum|mean|average", name)):
+            raise source.error(
+                f"the row of {name!r} sums up the others, and is no visitor: delete it"
+            )
 
 
 def refuse_respellings(source: Source, names: Iterable[str]) -> None:

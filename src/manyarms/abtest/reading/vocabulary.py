@@ -1,4 +1,19 @@
-"""The names that people give to columns, as patterns for `tables.plain` names."""
+"""The names that people give to columns, as patterns for their `gist`."""
+
+import re
+
+from manyarms.tables import plain
+
+
+def gist(name: str) -> str:
+    """A name in plain words, less a unit or a word on how it was added up.
+
+    >>> gist("Sum of Revenue (USD)"), gist("Conversions (%)")
+    ('revenue', 'conversions %')
+    """
+    bare = re.sub(r"(?<=\w) ?[(\[](UTC|USD|EUR|GBP|Y+M+D+H*)[)\]]$", "", name[:200])
+    return re.sub("^(sum of|cumulative) (?!squares)", "", plain(bare))
+
 
 DAYS = (
     "day|date|day (number|index)|nth day|datum|fecha|jour|ds|dt"
@@ -20,11 +35,11 @@ USUAL = {
         "((experiment|test|ab) )?(arm|variante?|variation|version|headline|treatment|action)"
         "( (name|id|key|label))?|(test|experiment|ab|a b|treatment) group|(chosen|selected) arm",
         "group|bucket|condition|recipe",
-        "item( id)?|ad( id)?|creative|option|page|design|cell|name",
+        "item( id)?|ad( id| name)?|row labels|creative|option|page|design|cell|name",
     ),
     "visitors": (
         "((total|unique|n|num|number of|exposed) )?(visitors|users|impressions|sessions|trials"
-        "|exposures|pulls|visits|participants|recipients|views|page ?views|samples)|sample size",
+        "|exposures|pulls|visits|participants|recipients|views|page ?views|samples)|sample size|impr",
         "n|total|sent|count|traffic|shown",
     ),
     "reward": (
@@ -67,7 +82,7 @@ NO_OUTCOME = (
 )
 MEAN = r".*\b(mean|avg|average|arpu|rpv|per (visitor|user|session|visit))\b.*"
 AMOUNT = (
-    r".*\b(revenue|sales|spend|amount|value|gmv|profit|margin|income|sum|usd|eur|gbp|duration"
+    r".*\b(revenue|sales|spend|amount|value|gmv|profit|margin|income|usd|eur|gbp|duration"
     r"|time|minutes|seconds|page ?views|items)\b.*"
 )
 SD = r"\b(sd|std|stdev|stddev|std dev|standard deviation)\b"

@@ -9,7 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from manyarms.tables import TOTAL, Rows, Rule, Source, looks_like_a_date, number, opened, plain
+from manyarms.tables import (
+    TOTAL,
+    Rows,
+    Rule,
+    Source,
+    is_word,
+    looks_like_a_date,
+    number,
+    opened,
+    plain,
+)
 
 MAX_VALUES = 100_000_000
 MAX_CATEGORIES = 100  # of a column of words
@@ -76,12 +86,22 @@ def _read(rows: Rows, names: list[str]) -> list[Any]:
     return list(source.db.execute(query).fetchnumpy().values())
 
 
+def _share_of_words(source: Source, place: int) -> float:
+    cells = [cell for cell in source.column(place)[:200] if not re.fullmatch(_MISSING, cell)]
+    return sum(map(is_word, cells)) / max(len(cells), 1)
+
+
 def _needs_number(source: Source, place: int, unless: str = "false") -> Rule:
     problem = f"{{}} under {source.listed([place])}, which is not a number"
     return Rule(place, f"if(isfinite(v{place}), true, {unless})", problem)
 
 
 def _rewards(source: Source, places: list[int]) -> Any:
+    for place in [place for place in places if _share_of_words(source, place) == 1]:
+        source.notes.append(f"Set aside the column {source.listed([place])}: it holds no number.")
+        places.remove(place)
+    if not places:
+        raise source.error("no column holds numbers")
     fields = {f"v{place}": number(source, place) for place in places}
     rules = [_needs_number(source, place) for place in places]
     rules.append(Rule(0, f"NOT regexp_full_match(coalesce(c0, ''), '{TOTAL}|mean|average')", "{}"))
@@ -103,12 +123,11 @@ def _features(source: Source, places: list[int], taken: dict[str, int]) -> tuple
     fields, rules, worded = {}, [], []
     for place in [*taken.values(), *places]:
         missing = f"regexp_full_match(coalesce(c{place}, '-'), '{_MISSING}')"
-        query = f"SELECT avg(({number(source, place)} IS NULL)::INT) FROM head WHERE NOT {missing}"
-        head = f"WITH head AS (SELECT c{place} FROM unnest(?::VARCHAR[]) AS sample(c{place}))"
-        ((share,),) = source.db.execute(f"{head} {query}", [source.column(place)[:200]]).fetchall()
         if place in taken.values():
-            rules.append(Rule(place, f"c{place} IS NOT NULL", "{}"))
-        if share and share > 0.5:
+            beside = ", ".join(f"c{other}" for other in places)
+            label = f"NOT regexp_full_match(c{place}, '{TOTAL}') AND coalesce({beside}) IS NOT NULL"
+            rules.append(Rule(place, label, "the label {}, and no features"))
+        if _share_of_words(source, place) > 0.5:
             worded.append(place)
             fields[f"v{place}"] = f"if({missing} AND {place in places}, '', c{place})"
         else:
@@ -119,7 +138,9 @@ def _features(source: Source, places: list[int], taken: dict[str, int]) -> tuple
     read = dict(zip([*taken.values(), *places], _read(rows, list(fields)), strict=True))
 
     for place in worded:  # Cat and cat are one word
-        read[place] = np.array([unicodedata.normalize("NFKC", x).casefold() for x in read[place]])
+        read[place] = np.array(
+            [unicodedata.normalize("NFKC", x).casefold().rstrip(".") for x in read[place]]
+        )
     columns, gaps = [], 0
     for place in places:
         if place not in worded:
