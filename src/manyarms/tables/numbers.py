@@ -60,10 +60,10 @@ def number(source: Source, position: int, whole: bool = False) -> str:
     )
     dressed = f"try_cast(CASE {whens} ELSE replace({bare}, ',', '.') END AS DOUBLE)"
     dressed += f" / if(contains({cell}, '%'), 100, 1) * if({cell} LIKE '(%)', -1, 1)"
-    # The first two readings spare nearly every cell the patterns.
     simple = f"if({cell} LIKE '%.___', NULL, {cell})" if doubtful or mark == "," else cell
-    yes_or_no = f"try_cast({cell} AS BOOLEAN)::DOUBLE"
-    return f"coalesce(try_cast({simple} AS DOUBLE), {yes_or_no}, {dressed})"
+    # The first two readings spare nearly every cell the patterns.
+    quick = [f"try_cast({simple} AS DOUBLE)", f"try_cast({cell} AS BOOLEAN)::DOUBLE"]
+    return f"CASE {' '.join(f'WHEN {x} IS NOT NULL THEN {x}' for x in quick)} ELSE {dressed} END"
 
 
 def _decimal_mark(cells: Iterable[str]) -> str:
