@@ -11,7 +11,7 @@ from manyarms.policies import KLUCB, UCB1, EpsilonGreedy, Thompson, Uniform
 LIMITS = {
     "5 million pulls recorded": "Runner(coins, Uniform()).run(5 * 10**6, record=True)",
     "10^9 recorded": "Runner(coins, Uniform()).run(10**9, record=True)",
-    "20,000 recorded with 996 features": "Runner(Linear(2, 996), Uniform()).run(20000, record=True)",
+    "20,000 of 996 features": "Runner(Linear(2, 996), Uniform()).run(20000, record=True)",
     "A batch of 5 million": "Runner(coins, Uniform(), batch=5 * 10**6).run(10**7)",
     "A batch of 10^8": "Runner(coins, Uniform(), batch=10**8).run(10**9)",
     "Delays up to 5 million": "Runner(coins, Uniform(), 1, UniformDelay(0, 4999999)).run(10**7)",

@@ -295,7 +295,7 @@ def test_a_policy_that_reads_availability_is_held_to_it():
     assert rules_broken(ExploitsAbsentArms()) == {Rule.AVAILABLE_ARMS}
     assert rules_broken(WeighsAbsentArms()) == {Rule.AVAILABLE_ARMS}
     assert rules_broken(FallsBackOnTheFirst()) == {Rule.MATCH_CHOICES}
-    assert Rule.STEP_UNTOUCHED in rules_broken(CrossesOff())
+    assert rules_broken(CrossesOff()) == {Rule.STEP_UNTOUCHED}
 
 
 def test_a_policy_written_for_all_arms_fails_only_where_arms_are_absent():

@@ -1,6 +1,7 @@
 """Available arms, slates, arm features and observations, against a naive account of a run."""
 
 import math
+from collections import Counter
 from itertools import permutations
 from random import Random
 
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 
 from manyarms import Environment, Needs, Policy, RandomizedPolicy, Runner, Step, argmax
 from manyarms.core import Streams
@@ -70,7 +72,7 @@ class Diarist(Policy):
         return [there / step.n_available for there in step.available]
 
     def select(self, step, rng):
-        arm = step.random_arm(rng)
+        arm = rng.choice(step.available_arms())
         self.explored = arm == 0
         self.shown.append((step.t, step.place, step.available_arms(), step.arm_features[arm]))
         return arm
@@ -86,7 +88,7 @@ def naive(environment, rounds, slate, batch, delay, seed):
         offer = [arm for arm in range(environment.n_arms) if environment.available(arm)]
         left, picks = offer.copy(), {}
         while left and len(picks) < slate:
-            arm = left[rng.randrange(len(left))]
+            arm = rng.choice(left)
             shown.append((t, len(picks), left.copy(), (arm, t)))
             picks[arm] = 1 / len(left)
             left.remove(arm)
@@ -339,4 +341,12 @@ def test_data_with_the_name_of_an_optional_method_is_only_data():
 def test_a_step_made_by_hand_can_have_absent_arms():
     step = Step.from_counts([0] * 4, [0] * 4, available=[0, 1, 0, 1])
     assert (step.available_arms(), step.n_available) == ([1, 3], 2)
-    assert {step.random_arm(Random(seed)) for seed in range(20)} == {1, 3}
+
+
+@pytest.mark.parametrize("n_arms", [4, 40])
+def test_a_random_arm_is_any_available_one_with_the_same_chance(n_arms):
+    available = [arm in (0, 2, n_arms - 1) for arm in range(n_arms)]
+    step, rng = Step.from_counts([0] * n_arms, [0] * n_arms, available=available), Random(0)
+    counts = Counter(step.random_arm(rng) for _ in range(3000))
+    assert sorted(counts) == step.available_arms()
+    assert stats.chisquare(list(counts.values())).pvalue > 1e-4

@@ -21,8 +21,10 @@ from manyarms.environments import (
     Sleeping,
 )
 from manyarms.environments.bounds import lai_robbins
+from manyarms.policies import Thompson
 
 LEVEL = 1e-4
+FIVE = Bernoulli([0.7, 0.6, 0.5, 0.4, 0.3])
 
 
 class InOrder(Policy):
@@ -144,15 +146,10 @@ class HighestDraws(Policy):
         # and their standard errors are from independent simulations.
         (Runner(Cascade([0.2] * 2 + [0.05] * 14), CascadeUCB(), slate=2), 100_000, 20, 1286, 6),
         (Runner(Cascade([0.2] * 4 + [0.05] * 12), CascadeUCB(), slate=4), 100_000, 12, 989, 5),
-        (
-            Runner(Bernoulli([0.7, 0.6, 0.5, 0.4, 0.3]), HighestDraws(), slate=2),
-            10_000,
-            300,
-            44.4,
-            0.9,
-        ),
+        (Runner(FIVE, HighestDraws(), slate=2), 10_000, 300, 44.4, 0.9),
+        (Runner(FIVE, Thompson(), slate=2), 10_000, 300, 44.4, 0.9),
     ],
-    ids=["cascade of 2", "cascade of 4", "multiple plays"],
+    ids=["cascade of 2", "cascade of 4", "multiple plays", "with fresh draws for each place"],
 )
 def test_reference_regret(runner, rounds, runs, regret, error):
     regrets = [runner.run(rounds, seed, "compiled").regret for seed in range(runs)]

@@ -36,6 +36,7 @@ ROUNDS = 200
 FEW_ROUNDS = 40
 POLLED_ROUNDS = (0, 1, 2, 3, 5, 8, 13, 21, 34, 55, 89, 120, 150, 180, 199)
 FEW_POLLED_ROUNDS = (1, 8, 21, 34)
+_SPOIL_A_POLL = (Rule.VALID_ARMS, Rule.AVAILABLE_ARMS, Rule.STEP_UNTOUCHED)
 # The members of `Step` that show a policy to be written with absent arms in mind.
 _AVAILABILITY = ("available", "available_arms", "n_available", "random_arm")
 
@@ -114,7 +115,7 @@ class _Watch:
 
     def poll(self, runner: Runner, rounds: int, polled: tuple[int, ...]) -> None:
         """Hold the policy's choices against its probabilities, where both can be trusted."""
-        if not self.findings.any_of(*UNREPEATABLE, Rule.VALID_ARMS, Rule.AVAILABLE_ARMS):
+        if not self.findings.any_of(*UNREPEATABLE, *_SPOIL_A_POLL):
             self.run(runner, rounds, poll=(poll := Poll(polled)))
             poll.conclude(self.policy)
 
@@ -136,8 +137,13 @@ def _check_edges(watch: _Watch, runner: Runner, rounds: int) -> None:
     ask = provides(policy, "probabilities") and not watch.findings.any_of(Rule.NO_ERROR)
     # Only the policy's own environment knows what observations it expects.
     if policy.needs.min_arms <= 1 and (isinstance(runner.environment, Arena) or not step.observed):
-        sizes = {"n_features": step.n_features, "n_arm_features": step.n_arm_features}
-        alone = Runner(attrs.evolve(arena(policy.needs), n_arms=1, **sizes), policy)
+        one_arm = attrs.evolve(
+            arena(policy.needs),
+            n_arms=1,
+            n_features=step.n_features,
+            n_arm_features=step.n_arm_features,
+        )
+        alone = Runner(one_arm, policy)
         with watch.stage(Rule.ONE_ARM, "If it needs more, declare Needs(min_arms=...)"):
             watch.run(alone, rounds, ask=ask, arm_rule=Rule.ONE_ARM)
     with watch.stage(Rule.NO_FEEDBACK, "Under a delay, step.pulls stays 0 while step.t grows"):

@@ -41,7 +41,6 @@ class Poll:
     favourites: list[tuple[float, int]] = attrs.Factory(list)
 
     def take(self, policy: Policy, step: Step, chances: Sequence[float]) -> None:
-        step = deepcopy(step)  # which a policy might write to
         before = self.rng.getstate()
         choices = [deepcopy(policy).select(step, self.rng)]
         if self.rng.getstate() == before:  # no draw, so every copy would choose the same

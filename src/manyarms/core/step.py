@@ -6,6 +6,8 @@ from typing import Any, Self
 
 import attrs
 
+_GUESSES = 8  # at an available arm, which is quicker than listing them unless they are few
+
 
 @attrs.define
 class Step:
@@ -105,14 +107,14 @@ class Step:
         return [arm for arm in range(self.n_arms) if self.available[arm]]
 
     def random_arm(self, rng: Random) -> int:
-        """An available arm, all equally likely, from one `randrange` of `rng`."""
+        """An available arm, all equally likely. With none absent it is `rng.randrange(n_arms)`."""
         if not self.restricted:
             return rng.randrange(self.n_arms)
-        arm, skip = -1, rng.randrange(self.n_available)
-        while skip >= 0:
-            arm += 1
-            skip -= int(self.available[arm])
-        return arm
+        for _ in range(_GUESSES):
+            arm = rng.randrange(self.n_arms)
+            if self.available[arm]:
+                return arm
+        return rng.choice(self.available_arms())
 
     def offer(self, arm: int, available: bool) -> None:
         """Set whether `arm` is `available`. This is for whoever drives a `restricted` step."""
