@@ -1,31 +1,21 @@
 """A saved learner resumes exactly, and its file can do no harm."""
 
-import inspect
 import json
 import math
 import sys
 from argparse import Namespace
 from collections import deque
 from pathlib import Path
-from random import Random
 
 import attrs
 import numpy as np
 import pytest
+from serving import built_ins, serve
 
-from manyarms import Learner, Policy, policies
+from manyarms import Learner, Policy
 from manyarms.policies import UCB1, EpsilonGreedy, Thompson
 
 SAMPLE = Path(__file__).parent / "samples" / "learner-1.json"
-REQUIRED = {"temperature": 0.2, "gamma": 0.1}
-
-
-def built_ins():
-    for name in policies.__all__:
-        cls = getattr(policies, name)
-        if isinstance(cls, type) and issubclass(cls, Policy) and not inspect.isabstract(cls):
-            parameters = inspect.signature(cls).parameters.values()
-            yield cls(**{p.name: REQUIRED[p.name] for p in parameters if p.default is p.empty})
 
 
 class Note:
@@ -64,19 +54,6 @@ class Magpie(Policy):
 
 def squash(value):
     return 3 * value
-
-
-def serve(learner, days, waiting, features=0):
-    """Play these rounds, with rewards that come late and out of order; return the arms shown."""
-    shown = []
-    for t in days:
-        world = Random(t)
-        decision = learner.choose([world.random() for _ in range(features)] or None)
-        shown.append((decision.arm, decision.probability))
-        waiting.append((decision.id, world.random() < (0.6 if decision.arm == "b" else 0.4)))
-        if len(waiting) > 3:
-            learner.record(*waiting.pop(world.randrange(4)))
-    return shown
 
 
 @pytest.mark.parametrize("policy", [*built_ins(), Magpie()], ids=lambda each: type(each).__name__)

@@ -1,6 +1,6 @@
 """The decision logic: a policy, its counts and its arms. It knows nothing of storage."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from random import Random
 from typing import Any
@@ -13,6 +13,7 @@ from manyarms.core import (
     Policy,
     Step,
     checked_arm,
+    draw,
     probabilities_of,
     promises,
     provides,
@@ -20,6 +21,7 @@ from manyarms.core import (
 )
 from manyarms.live.decisions import OpenDecision
 from manyarms.live.guards import Guards
+from manyarms.live.held_split import HeldSplit
 from manyarms.live.rehearsals import rehearse_absent_arms, rehearse_last_arm
 from manyarms.live.state.growing import grow
 from manyarms.live.state.keeper import StateKeeper
@@ -76,6 +78,8 @@ class Chooser:
         self._guards = Guards(terms.floor, terms.burn_in) if terms.floor or terms.burn_in else None
         self._ends = terms.rounds is not None or provides(policy, "finished")
         self._updates = provides(policy, "update")
+        self.holds_splits = False
+        self._held: HeldSplit | None = None
         self._leaves_arms_out = False  # until a rehearsal has shown it
 
     def offered(self, available: Iterable[str] | None) -> list[bool] | None:
@@ -206,13 +210,23 @@ class Chooser:
             sure = step.available[winner]
             arm = winner if sure else step.random_arm(self.rng)
             return arm, (1.0 if sure else 1.0 / step.n_available) if self.weighs else None
-        if guards := self._guards:
+        chances: Sequence[float] | None
+        if self.holds_splits:
+            chances = self._held_split()
+            arm = draw(chances, self.rng)
+        elif guards := self._guards:
             chances = guards.split(policy, step) if self.weighs else None
             arm = guards.select(policy, step, self.rng)
         else:
             chances = probabilities_of(policy, step) if self.weighs else None
             arm = checked_arm(policy, policy.select(step, self.rng), step)
         return arm, None if chances is None else float(chances[arm])
+
+    def _held_split(self) -> Sequence[float]:
+        if self._held is None or not self._held.fits(self.step):
+            split = self._guards.split if self._guards else probabilities_of
+            self._held = HeldSplit(split(self.policy, self.step), self.step)
+        return self._held.shares
 
     def _check_for_end(self) -> None:
         policy, step = self.policy, self.step

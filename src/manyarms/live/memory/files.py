@@ -59,6 +59,8 @@ class LineFile:
         header: Its first line, if it has one.
     """
 
+    line_end = b"\n"
+
     def __init__(self, path: Path, header: bytes = b"") -> None:
         self.path, self._header = path, header
         self._start = self._end = -1  # of the latest line that was added
@@ -90,15 +92,15 @@ class LineFile:
         """Finish or remove a last line that has no end, and return the file's size."""
         with self.path.open("r+b") as file:
             size = file.seek(0, os.SEEK_END)
-            file.seek(max(size - 1, 0))
-            if file.read(1) in (b"", b"\n"):
+            file.seek(max(size - len(self.line_end), 0))
+            if file.read() in (b"", self.line_end):
                 return size
             file.seek(0)
             start, last = self._last_line(file)
-            ending = self._ending(last)
-            file.truncate(start)
-            file.seek(start)
-            return start + file.write(last.rstrip(b"\r") + ending if ending else b"")
+            if not self._is_whole(last):
+                return file.truncate(start)
+            end = file.seek(start + len(last.rstrip(b"\r\n")))
+            return end + file.write(self.line_end)
 
     def _last_line(self, file: Iterable[bytes]) -> tuple[int, bytes]:
         start, last = 0, b""
@@ -106,6 +108,6 @@ class LineFile:
             start, last = start + len(last), line
         return start, last
 
-    def _ending(self, last: bytes) -> bytes:
-        """What finishes a last line that is worth keeping, or nothing."""
-        return b""
+    def _is_whole(self, last: bytes) -> bool:
+        """Whether a last line lacks nothing but its end."""
+        return False

@@ -27,6 +27,8 @@ class DecisionLog(LineFile):
         torn: Whether a part of a row has been removed.
     """
 
+    line_end = b"\r\n"
+
     def __init__(self, path: Path, n_features: int) -> None:
         self._columns = [*COLUMNS, *(f"x{place}" for place in range(n_features))]
         header = _line(self._columns)
@@ -58,14 +60,12 @@ class DecisionLog(LineFile):
             start, last = (start, last + line) if within_quotes else (start + len(last), line)
         return start, last
 
-    def _ending(self, last: bytes) -> bytes:
+    def _is_whole(self, last: bytes) -> bool:
         cells = next(csv.reader([last.decode(errors="replace")]))
-        # A row that lacks only its line break, as an editor may leave it, is kept.
-        full = len(cells) == len(self._columns)
-        if full and ID.fullmatch(cells[4]) and cells[-1][-1:].isalnum():
-            return b"\r\n"
-        self.torn = True
-        return b""
+        full = len(cells) == len(self._columns) and cells[-1][-1:].isalnum()
+        whole = not cells or cells == self._columns or (full and bool(ID.fullmatch(cells[4])))
+        self.torn |= not whole
+        return whole
 
 
 def _time(decision: OpenDecision) -> str:

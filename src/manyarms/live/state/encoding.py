@@ -1,6 +1,7 @@
 """A policy to JSON values. docs/live-formats.md lists the encodings."""
 
 import dataclasses
+import functools
 import math
 from collections import Counter, OrderedDict, defaultdict, deque
 from random import Random, SystemRandom
@@ -19,6 +20,7 @@ BIT_GENERATORS: dict[str, Any] = {
 }
 GENERATORS = (Random, np.random.Generator, np.random.RandomState)
 _PLAIN = {type(None), bool, int, str}
+_FLOAT = {float}
 _MADE_ONLY_IN_C = 1 << 7  # the flag of classes such as iterators and locks
 
 
@@ -55,6 +57,17 @@ class Encoder:
             return value if math.isfinite(value) else {"float": repr(value)}
         if kind is tuple:
             return {"tuple": self._each(value)}
+        if kind is not list and (fixed := self._unchanging(value, kind)):
+            return fixed
+        if id(value) in self._seen:
+            return {"same": self._seen[id(value)]}
+        self._seen[id(value)] = len(self._seen)
+        return self._each(value) if kind is list else self._mutable(value, kind)
+
+    def refusal(self, held: str) -> ValueError:
+        return ValueError(f"{type(self._policy).__name__} cannot be saved: it holds {held}")
+
+    def _unchanging(self, value: Any, kind: type) -> Any:
         if isinstance(value, tuple) and hasattr(kind, "_fields"):
             return {"tuple": self._each(value), "of": self._name(kind)}
         if kind is frozenset:
@@ -63,19 +76,9 @@ class Encoder:
             return {"scalar": self.encode(value.item()), "dtype": value.dtype.name}
         if _is_stateless_code(value):
             return {"function": self._name(value)}
-        if value is self._rng:
-            return {"same": "rng"}
-        if id(value) in self._seen:
-            return {"same": self._seen[id(value)]}
-        self._seen[id(value)] = len(self._seen)
-        return self._mutable(value, kind)
-
-    def refusal(self, held: str) -> ValueError:
-        return ValueError(f"{type(self._policy).__name__} cannot be saved: it holds {held}")
+        return {"same": "rng"} if value is self._rng else None
 
     def _mutable(self, value: Any, kind: type) -> Any:
-        if kind is list:
-            return self._each(value)
         if kind is set:
             return {"set": self._unordered(value)}
         if kind is deque:
@@ -114,7 +117,7 @@ class Encoder:
     def _each(self, values: Any) -> list[Any]:
         kinds = set(map(type, values))
         # Long runs of plain numbers are most of a state, and need no look at each.
-        if kinds <= _PLAIN or (kinds == {float} and math.isfinite(sum(values))):
+        if kinds <= _PLAIN or (kinds == _FLOAT and math.isfinite(sum(values))):
             return list(values)
         return [self.encode(value) for value in values]
 
@@ -131,6 +134,7 @@ class Encoder:
         return name
 
 
+@functools.lru_cache(maxsize=256)
 def is_record(kind: Any) -> bool:
     """Whether an instance of the class `kind` is its attributes and nothing more."""
     declared = attrs.has(kind) or dataclasses.is_dataclass(kind)
@@ -144,7 +148,7 @@ def _is_stateless_code(value: Any) -> bool:
         return value.__closure__ is None
     if isinstance(value, BuiltinFunctionType):
         return isinstance(value.__self__, ModuleType | None)
-    return isinstance(value, type | ModuleType | np.ufunc)
+    return isinstance(value, (type, ModuleType, np.ufunc))
 
 
 def _code(member: Any) -> Any:

@@ -4,6 +4,7 @@ Two new copies are reset, one with the extra arm and one without. Whatever the f
 second is what an arm starts with, and is added to the running policy.
 """
 
+import math
 from collections import deque
 from typing import Any
 
@@ -36,7 +37,10 @@ def grow(running: Policy, without: Policy, with_arm: Policy) -> None:
                 return large
             raise ValueError(f"its `{name}` depends on the number of arms")
         merged[id(now)] = now, now
-        if isinstance(now, np.ndarray):
+        if all(map(_are_shares, (now, small, large))) and len(now) == len(small):
+            shares = [share * (1.0 - large[-1]) for share in now] + [large[-1]]
+            merged[id(now)] = now, shares if isinstance(now, list) else np.array(shares)
+        elif isinstance(now, np.ndarray):
             merged[id(now)] = now, _padded(name, now, small, large)
         elif isinstance(now, list | deque):
             if not len(now) == len(small) <= len(large):
@@ -65,6 +69,12 @@ def grow(running: Policy, without: Policy, with_arm: Policy) -> None:
 
 def _is_container(value: Any) -> bool:
     return isinstance(value, np.ndarray | list | deque | set | dict) or is_record(type(value))
+
+
+def _are_shares(value: Any) -> bool:
+    """Whether these are chances that sum to 1, in which case the old ones must give way."""
+    floats = isinstance(value, list | np.ndarray) and all(isinstance(x, float) for x in value)
+    return floats and math.isclose(sum(value), 1.0, abs_tol=1e-6)
 
 
 def _padded(name: str, now: Any, small: Any, large: Any) -> Any:

@@ -56,8 +56,9 @@ class StateKeeper:
             step: The learner's step, with the stored counts.
             fresh: A copy of the policy that was just reset.
         """
-        policy = _policy(UpgradingDecoder(self._named, _shared(step), self._rng).decode(dumped))
-        complete(policy, fresh, set())
+        restored = UpgradingDecoder(self._named, _shared(step), self._rng).decode(dumped)
+        complete(restored, fresh, set())
+        policy = _policy(restored)
         missing = [name for name in attributes(fresh) if not hasattr(policy, name)]
         if missing or type(policy) is not type(fresh):
             raise KeyError(min(missing, default=type(policy).__name__))

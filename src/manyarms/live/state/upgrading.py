@@ -13,8 +13,22 @@ from manyarms.live.state.decoding import Decoder
 from manyarms.live.state.encoding import is_record
 
 
+@attrs.frozen
+class _Unknown:
+    """Stands for an object of a class that is gone, which only a dropped field may hold."""
+
+    name: str
+
+
 class UpgradingDecoder(Decoder):
     """A `Decoder` that keeps only the fields that built-in classes have today."""
+
+    def _record(self, name: str, fields: dict[str, Any]) -> Any:
+        if name in self._named:
+            return super()._record(name, fields)
+        unknown = self._met(_Unknown(name))
+        self._each(list(fields.values()))  # what it held is numbered too
+        return unknown
 
     def _fill(self, record: Any, fields: dict[str, Any]) -> None:
         kind = type(record)
@@ -37,6 +51,8 @@ def complete(restored: Any, fresh: Any, done: set[int]) -> None:
     if id(restored) in done:
         return
     done.add(id(restored))
+    if isinstance(restored, _Unknown):
+        raise KeyError(restored.name)
     if type(restored) is list:
         beside = fresh if type(fresh) is list else []
         for place, item in enumerate(restored):

@@ -3,12 +3,13 @@
 import os
 import sqlite3
 import time
+import weakref
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sql
-from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError, SQLAlchemyError
+from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from manyarms.live.store.url import label, parsed, without_password
 
@@ -33,102 +34,131 @@ class Database:
     Attributes:
         label: The URL without its user and password.
         is_sqlite: Whether it is SQLite, and not PostgreSQL.
+        errors: The exceptions to hand to `failure`.
     """
-
-    _connection: sql.Connection | None = None
 
     def __init__(self, store: str, writes: bool) -> None:
         self._url = url = parsed(store)
         self.label, self.is_sqlite = label(url), url.drivername == "sqlite"
         self._writes, self._pid = writes, os.getpid()
-        options: dict[str, Any]
-        if self.is_sqlite:
-            path = Path(url.database or "")
-            if not (path.parent if writes else path).exists():
-                raise FileNotFoundError(f"there is no {path.parent if writes else path}")
-            # The driver must not begin transactions: it would do so too late, at the first write.
-            driver = {"timeout": PATIENCE, "isolation_level": None, "check_same_thread": False}
-            options = {"connect_args": driver}
-        else:
-            network = {key: value for key, value in _NETWORK.items() if key not in url.query}
-            # A writer must see what the worker before it committed; a reader, one moment.
-            level = "READ COMMITTED" if writes else "REPEATABLE READ"
-            options = {"connect_args": network, "isolation_level": level}
+        self._connection: sql.Connection | None = None
+        self._compiled: dict[Any, tuple[str, dict[str, Any]]] = {}
+        options = _for_sqlite(url, writes) if self.is_sqlite else _for_postgresql(url, writes)
         try:
-            self._engine = sql.create_engine(url, poolclass=sql.NullPool, **options)
+            self._engine = sql.create_engine(
+                url, poolclass=sql.NullPool, pool_reset_on_return=None, **options
+            )
         except ImportError as error:
             extra = 'pip install "manyarms[postgresql]"'
             raise ImportError(f"a PostgreSQL store needs psycopg: {extra}") from error
+        self._driver = self._engine.dialect.loaded_dbapi
+        self.errors: tuple[type[Exception], ...] = (SQLAlchemyError, self._driver.Error)
 
     @property
-    def connected(self) -> bool:
-        return self._connection is not None and self._pid == os.getpid()
+    def broken(self) -> bool:
+        """Whether there is a connection, which the server has ended."""
+        return self._connection is not None and getattr(self._raw, "broken", False)
 
     def begin(self) -> sql.Connection:
         """Begin a transaction. For a writer on SQLite, that waits until it is the only one."""
         if self._connection is None or self._pid != os.getpid():
             self.disconnect()
-            self._connection = self._engine.connect()
-            self._set_up(self._connection)
+            self._connection = self._connect()
         if self.is_sqlite:
-            self._connection.exec_driver_sql("BEGIN IMMEDIATE" if self._writes else "BEGIN")
+            self._cursor.execute("BEGIN IMMEDIATE" if self._writes else "BEGIN")
         return self._connection
+
+    def run(self, statement: Any, **values: Any) -> list[Any]:
+        """The rows of a `statement` that is run often, given its `values` by name.
+
+        SQLAlchemy compiles it once and the driver runs it, since `Connection.execute` takes longer
+        than the database does.
+        """
+        if statement not in self._compiled:
+            compiled = statement.compile(dialect=self._engine.dialect)
+            own = {name: bound.value for bound, name in compiled.bind_names.items()}
+            self._compiled[statement] = str(compiled), own
+        text, own = self._compiled[statement]
+        self._cursor.execute(text, own | values)
+        return list(self._cursor.fetchall()) if statement.is_select else []
+
+    def commit(self) -> None:
+        self._raw.commit()
 
     def roll_back(self) -> None:
         """Undo the transaction, if need be by disconnecting."""
         try:
             if self._connection is not None:
-                self._connection.rollback()
-        except SQLAlchemyError:
+                self._raw.rollback()
+        except self.errors:
             self.disconnect()
 
     def disconnect(self) -> None:
         """Close the connection, which rolls back whatever was not committed."""
-        connection, self._connection = self._connection, None
-        if connection is not None and self._pid != os.getpid():
-            _inherited.append(connection)
-        elif connection is not None:
-            with suppress(SQLAlchemyError):
-                connection.close()
-        self._pid = os.getpid()
+        if self._connection is not None:
+            self._connection = None
+            self._close()
 
-    __del__ = disconnect
-
-    def failure(self, error: Exception) -> OSError:
+    def failure(self, error: BaseException) -> OSError:
         """Disconnect, and return the error to raise for the database's `error`."""
         self.disconnect()
         cause = error.orig if isinstance(error, DBAPIError) else error
         reason = without_password(str(cause).strip(), self._url).partition("\n")[0]
-        if isinstance(error, OperationalError | InterfaceError):
+        if isinstance(cause, self._driver.OperationalError | self._driver.InterfaceError):
             return ConnectionError(f"the store {self.label} is not available: {reason}")
         return OSError(f"the store {self.label} cannot be used: {reason}")
 
     def share_file(self) -> None:
         """Turn on SQLite's write-ahead log, with which readers hold up no writer. It stays on."""
         deadline = time.monotonic() + PATIENCE
-        while self.is_sqlite and self._connection is not None:
+        while self.is_sqlite:
             try:
-                self._connection.exec_driver_sql("PRAGMA journal_mode = WAL").close()
+                self._cursor.execute("PRAGMA journal_mode = WAL").fetchall()
                 return
-            except OperationalError as error:  # here SQLite does not wait for a lock by itself
-                busy = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
+            except sqlite3.OperationalError as error:  # here SQLite does not wait by itself
+                busy = error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
                 if not busy or time.monotonic() > deadline:
                     raise
                 time.sleep(0.01)
 
-    def _set_up(self, connection: sql.Connection) -> None:
+    def _connect(self) -> sql.Connection:
+        connection, self._pid = self._engine.connect(), os.getpid()
+        self._close = weakref.finalize(self, _close, connection, self._pid, self.errors)
+        self._raw: Any = connection.connection.driver_connection
+        self._cursor = self._raw.cursor()
         if self.is_sqlite:
-            settings = ["PRAGMA synchronous = FULL"]
+            self._cursor.execute("PRAGMA synchronous = FULL")
         elif self._writes:
-            settings = [
-                f"SET lock_timeout = '{PATIENCE}s'",
+            self._cursor.execute(
+                f"SET lock_timeout = '{PATIENCE}s';"
                 # A worker that freezes during its turn is cut off before the others give up.
-                f"SET idle_in_transaction_session_timeout = '{PATIENCE * 2 // 3}s'",
+                f"SET idle_in_transaction_session_timeout = '{PATIENCE * 2 // 3}s';"
                 "SELECT set_config('synchronous_commit', 'on', false)"
-                " WHERE current_setting('synchronous_commit') = 'off'",
-            ]
-        else:
-            settings = []
-        for setting in settings:
-            connection.exec_driver_sql(setting).close()
-        connection.commit()
+                " WHERE current_setting('synchronous_commit') = 'off'"
+            )
+            self.commit()
+        return connection
+
+
+def _for_sqlite(url: sql.URL, writes: bool) -> dict[str, Any]:
+    path = Path(url.database or "")
+    if not (needed := path.parent if writes else path).exists():
+        raise FileNotFoundError(f"there is no {needed}")
+    # The driver must not begin transactions: it would do so too late, at the first write.
+    driver = {"timeout": PATIENCE, "isolation_level": None, "check_same_thread": False}
+    return {"connect_args": driver, "paramstyle": "named"}
+
+
+def _for_postgresql(url: sql.URL, writes: bool) -> dict[str, Any]:
+    network = {key: value for key, value in _NETWORK.items() if key not in url.query}
+    # A writer must see what the worker before it committed; a reader, one moment.
+    level = "READ COMMITTED" if writes else "REPEATABLE READ"
+    return {"connect_args": network, "isolation_level": level}
+
+
+def _close(connection: sql.Connection, pid: int, errors: tuple[type[Exception], ...]) -> None:
+    if pid != os.getpid():
+        _inherited.append(connection)
+        return
+    with suppress(*errors):
+        connection.close()

@@ -8,7 +8,6 @@ import attrs
 import numpy as np
 import pandas as pd
 import sqlalchemy as sql
-from sqlalchemy.exc import SQLAlchemyError
 
 from manyarms.live.finished import finished_count
 from manyarms.live.store.database import Database
@@ -47,7 +46,7 @@ def read_store(store: str, experiment: str | None = None) -> StoredDecisions:
         found = _experiment(database, connection, experiment)
         terms, progress = json.loads(found.terms), json.loads(found.progress)
         frame = _decisions(connection, found.id, progress["arms"], terms["n_features"])
-    except SQLAlchemyError as error:
+    except database.errors as error:
         raise database.failure(error) from None
     finally:
         database.disconnect()

@@ -33,7 +33,6 @@ decisions = sql.Table(
     sql.Column("context", sql.Text),
     sql.Column("reward", sql.Double),
     sql.Column("closed", sql.SmallInteger, nullable=False),
-    sqlite_with_rowid=False,
 )
 
 # A literal, not a parameter: only then can a database see that the partial index applies.

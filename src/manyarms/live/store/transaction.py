@@ -6,18 +6,16 @@ from threading import RLock
 import attrs
 import cattrs
 import sqlalchemy as sql
-from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from manyarms.core import Policy
 from manyarms.live import forks
 from manyarms.live.chooser import Chooser, Progress
 from manyarms.live.store.database import Database
 from manyarms.live.store.schema import ensure_schema, experiments
+from manyarms.live.store.statements import LOCK, WRITE_PROGRESS
 from manyarms.live.terms import Terms
 
-_THIS = experiments.c.id == sql.bindparam("key")
-_LOCK = sql.select(experiments.c.progress).where(_THIS).with_for_update()
-_WRITE = experiments.update().where(_THIS).values(progress=sql.bindparam("text"))
+_as_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _DAMAGE = (LookupError, TypeError, ValueError, AttributeError, cattrs.BaseValidationError)
 
 
@@ -35,11 +33,8 @@ class Transaction:
 
     Attributes:
         key: The experiment's id.
-        connection: The connection of the turn in progress.
         seeded: Whether the experiment keeps its generator.
     """
-
-    connection: sql.Connection
 
     def __init__(
         self, database: Database, name: str, chooser: Chooser, policy: Policy, seeded: bool
@@ -52,7 +47,7 @@ class Transaction:
         with self._lock:
             try:
                 self.key = self._join(name, policy)
-            except SQLAlchemyError as error:
+            except database.errors as error:
                 raise database.failure(error) from None
             finally:
                 database.disconnect()  # some servers fork their workers without telling Python
@@ -60,10 +55,7 @@ class Transaction:
     def __enter__(self) -> None:
         self._lock.acquire()
         try:
-            stored = self._begin()
-            if stored is None:
-                raise ValueError(f"{self._called} has been deleted")
-            if stored != self._current:
+            if (stored := self._begin()) != self._current:
                 self._chooser.resume(Progress(**json.loads(stored)), stored == self._first)
                 self._current = stored
         except BaseException as error:
@@ -75,8 +67,8 @@ class Transaction:
             return self._abandon(error)
         try:
             if (progress := self._progress()) != self._current:
-                self.connection.execute(_WRITE, {"key": self.key, "text": progress})
-            self.connection.commit()
+                self._database.run(WRITE_PROGRESS, key=self.key, text=progress)
+            self._database.commit()
             self._current = progress
         except BaseException as failure:
             self._abandon(failure)
@@ -87,22 +79,24 @@ class Transaction:
         """End a turn that has failed. The next one restores the chooser from the store."""
         try:
             self._current = None
-            if isinstance(error, SQLAlchemyError):
+            if isinstance(error, self._database.errors):
                 raise self._database.failure(error) from None
             self._database.roll_back()
         finally:
             self._lock.release()
 
-    def _begin(self) -> str | None:
-        had_connection = self._database.connected
+    def _begin(self, may_retry: bool = True) -> str:
         try:
-            self.connection = self._database.begin()
-            return self.connection.scalar(_LOCK, {"key": self.key})
-        except DBAPIError as error:
-            if not (had_connection and error.connection_invalidated):
+            self._database.begin()
+            rows = self._database.run(LOCK, key=self.key)
+        except self._database.errors:
+            if not (may_retry and self._database.broken):
                 raise
-        self._database.disconnect()  # the server has restarted since, and may well be back
-        return self._begin()
+            self._database.disconnect()  # the server has restarted since, and may well be back
+            return self._begin(may_retry=False)
+        if not rows:
+            raise ValueError(f"{self._called} has been deleted")
+        return str(rows[0][0])
 
     def _join(self, name: str, policy: Policy) -> int:
         connection = self._database.begin()
@@ -115,7 +109,7 @@ class Transaction:
             row = connection.execute(named).one()
         else:
             self._adopt(row.terms, row.progress, policy)
-        connection.commit()
+        self._database.commit()
         self._database.share_file()
         self._first: str = row.progress  # which another release may have written
         return int(row.id)
@@ -138,4 +132,4 @@ class Transaction:
 
     def _progress(self) -> str:
         progress = self._chooser.progress(with_generator=self.seeded)
-        return json.dumps(attrs.asdict(progress, recurse=False), separators=(",", ":"))
+        return _as_json(attrs.asdict(progress, recurse=False))
