@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 from manyarms import Policy, Runner
-from manyarms.core import ledger, uses
+from manyarms.core import ledger
 from manyarms.environments import (
     Abrupt,
     Bernoulli,
@@ -86,25 +86,23 @@ class Stubborn(Policy):
 
 
 def test_endless_rejection_is_an_error():
-    with pytest.raises(ValueError, match=r"Mortal rejected round 100 250,000 times .* available"):
+    with pytest.raises(ValueError, match=r"Mortal rejected round 100 over 250,000 times .* available"):
         Runner(Mortal([0.9, 0.1]), Stubborn()).run(200)
 
 
-def test_only_rejections_in_a_row_count_and_a_log_may_reject_to_its_end(monkeypatch):
+def test_only_rejections_in_a_row_count_against_the_environments_own_limit():
     class Choosy(Bernoulli):
-        def accepts(self, arm, rng):
-            return rng.random() < 0.3
+        """Accepts every fifth offer."""
 
-    class Log(Bernoulli):
-        read = 0
-
-        def exhausted(self):
-            return self.read == 1000
+        max_rejections = 4
+        offers = 0
 
         def accepts(self, arm, rng):
-            self.read += 1
-            return False
+            self.offers += 1
+            return self.offers % 5 == 0
 
-    monkeypatch.setattr(uses, "_REJECTIONS", 60)
-    assert Runner(Choosy([0.5]), Stubborn()).run(200).rounds == 200
-    assert Runner(Log([0.5]), Stubborn()).run(200).rounds == 0
+    environment = Choosy([0.5])
+    assert Runner(environment, Stubborn()).run(20).rounds == 20
+    environment.max_rejections = 3
+    with pytest.raises(ValueError, match="over 3 times in a row"):
+        Runner(environment, Stubborn()).run(20)

@@ -40,6 +40,11 @@ class Environment(KeepsAttributes, ABC):
         """The lowest and highest reward, if known: policies that do not fit are refused early."""
         return None
 
+    @property
+    def max_rejections(self) -> int:
+        """How often in a row `accepts` may reject a round. Past that, the run is an error."""
+        return max(250_000, 50 * self.n_arms)
+
     def reset(self, rng: Random) -> None:
         """Draw a problem instance for a new run."""
 

@@ -141,7 +141,7 @@ class Run:
         for arm in arms:
             if not self.environment.accepts(arm, streams.world):
                 self._rejected += 1
-                if self._rejected == self.uses.max_rejections:
+                if self._rejected > self.uses.max_rejections:
                     raise _stuck(self, arm)
                 return True
         self._rejected = 0
@@ -222,6 +222,7 @@ class Run:
 def _stuck(run: Run, arm: int) -> ValueError:
     environment, policy = type(run.environment).__name__, type(run.policy).__name__
     return ValueError(
-        f"{environment} rejected round {run.step.t} {run.uses.max_rejections:,} times in a row, "
-        f"and {policy} last chose arm {arm}. To take an arm out of play, define available(arm)"
+        f"{environment} rejected round {run.step.t} over {run.uses.max_rejections:,} times in a "
+        f"row, and {policy} last chose arm {arm}. To take an arm out of play, define "
+        "available(arm); to wait longer, set max_rejections"
     )

@@ -11,9 +11,7 @@ from manyarms.core.policy import Policy
 from manyarms.core.step import Step
 from manyarms.core.validation import MAX_ARMS, MAX_NUMBERS, whole
 
-# Rounds rejected in a row before a run is taken to be stuck. An environment that can run out,
-# such as a log, will end by itself, and gets far longer.
-_REJECTIONS, _REJECTIONS_PER_ARM, _REJECTIONS_IF_FINITE = 250_000, 50, 10**9
+_PROBED_ROUNDS = 250_000  # in search of an available arm
 
 
 @attrs.frozen(kw_only=True)
@@ -84,13 +82,12 @@ def uses_of(
         "availability": provides(environment, "available"),
         "arm_features": step.n_arm_features > 0,
     }
-    max_rejections = max(_REJECTIONS, _REJECTIONS_PER_ARM * step.n_arms)
     return Uses(
         **opening,
         opening=any(opening.values()),
         probability=probabilities or needs.probability,
         rejection=provides(environment, "accepts"),
-        max_rejections=_REJECTIONS_IF_FINITE if opening["exhaustion"] else max_rejections,
+        max_rejections=whole(1)("max_rejections", environment.max_rejections),
         moving_means=provides(environment, "mean") and not promises(environment, "stationary"),
         feedback=keeps or provides(policy, "update"),
         recommend=provides(policy, "recommend"),
@@ -101,7 +98,7 @@ def _count_arm_features(environment: Environment) -> int:
     """Policies size their models before the first round, so a copy of the environment is asked."""
     copy, rng, name = deepcopy(environment), Random(0), type(environment).__name__
     copy.reset(rng)
-    for t in range(_REJECTIONS):
+    for t in range(_PROBED_ROUNDS):
         if provides(copy, "exhausted") and copy.exhausted():
             break
         if provides(copy, "advance"):

@@ -6,6 +6,7 @@ from manyarms.core import lazy_exports
 
 if TYPE_CHECKING:
     from manyarms.environments.bernoulli import Bernoulli as Bernoulli
+    from manyarms.environments.bounds import lai_robbins as lai_robbins
     from manyarms.environments.budgeted import Budgeted as Budgeted
     from manyarms.environments.cascade import Cascade as Cascade
     from manyarms.environments.changing import Abrupt as Abrupt

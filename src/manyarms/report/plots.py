@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from manyarms.environments.bounds import lai_robbins
+from manyarms.environments import lai_robbins
 from manyarms.experiments import Comparison, check_quantiles
 from manyarms.report.lineup import lineup, omitted, one_environment
 from manyarms.report.run import known_means

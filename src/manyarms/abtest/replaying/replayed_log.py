@@ -56,6 +56,10 @@ class ReplayedLog(Environment):
     def reward_range(self) -> tuple[float, float]:
         return float(self.rewards.min()), float(self.rewards.max())
 
+    @property
+    def max_rejections(self) -> int:
+        return len(self.arms)
+
     def reset(self, rng: Random) -> None:
         self._offered = 0
 
