@@ -10,7 +10,7 @@ from random import Random
 from timing import bernoulli, header, per_round, row, seconds
 
 from manyarms import GeometricDelay, policies
-from manyarms.environments import Linear, Logistic
+from manyarms.environments import Budgeted, Linear, Logistic, SharedLinear
 
 ARMS, FEATURES, ROUNDS = 10, 10, 10_000
 HEADLINE = ("EpsilonGreedy", "UCB1", "Thompson")
@@ -60,9 +60,13 @@ def problems():
         environment, rounds = bernoulli(ARMS), ROUNDS
         if policy.needs.context:
             environment = (Logistic if name == "LogisticThompson" else Linear)(ARMS, FEATURES)
+        elif policy.needs.arm_features:
+            environment = SharedLinear(ARMS, FEATURES)
+        elif policy.needs.observation:
+            environment = Budgeted(environment.rates, costs=1.0, budget=10**9)
         elif name == "BayesOptimal":
             environment, rounds = bernoulli(2), 60
-        elif name in ("LUCB", "SuccessiveElimination"):
+        elif name in ("LUCB", "SuccessiveElimination", "TrackAndStop"):
             environment = bernoulli(ARMS, (0.5, 0.5))
         yield name, policy, environment, rounds
 

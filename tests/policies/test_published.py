@@ -8,8 +8,17 @@ import pytest
 from policies.playing import Game, assert_matches
 
 from manyarms import Step, compare
-from manyarms.environments import Bernoulli, RandomGaussian
-from manyarms.policies import KLUCB, UCB1, ActionValue, BayesOptimal, Gittins
+from manyarms.environments import Bernoulli, RandomBernoulli, RandomGaussian
+from manyarms.policies import (
+    IDS,
+    KLUCB,
+    UCB1,
+    ActionValue,
+    BayesOptimal,
+    Gittins,
+    Thompson,
+    TrackAndStop,
+)
 from manyarms.policies.maths.kl_bounds import kl_upper
 
 
@@ -76,3 +85,24 @@ def test_sutton_and_bartos_ten_armed_testbed():
     assert_matches(greedy.optimal_share > 0.5, 1 / 3, slack=0.02)
     optimal = exploring.curve("optimal").mean
     assert 0.75 < optimal[-1] <= optimal.max() < 0.91
+
+
+def test_regret_of_russo_and_van_roys_variance_based_ids():
+    # Other implementations have 18 to 20, depending on their grid. Thompson sampling has 28.1.
+    found = compare(RandomBernoulli(10), {"it": IDS()}, 1000, 150, workers=1, engine="compiled")
+    assert_matches(found["it"].regret, 19.0, slack=1.0)
+    assert found["it"].regret.mean() < 24
+
+
+def test_stopping_time_of_garivier_and_kaufmanns_track_and_stop():
+    arms = Bernoulli([0.5, 0.45, 0.43, 0.4])
+    found = compare(arms, {"it": TrackAndStop(0.1, "heuristic")}, 100_000, 100, workers=1)["it"]
+    assert_matches(found.rounds, 4000, slack=100)
+    assert found.rounds.max() < 100_000
+    assert np.mean(found.simple_regret > 0) < 0.1
+
+
+def test_regret_of_komiyamas_multiple_play_thompson_sampling():
+    arms = Bernoulli([0.7, 0.6, 0.5, 0.4, 0.3])
+    found = compare(arms, {"it": Thompson()}, 10_000, 400, slate=2, workers=1)["it"].regret
+    assert abs(found.mean() - 44.4) < 3 * np.hypot(0.9, found.std() / 20)

@@ -13,9 +13,12 @@ def kl_upper(p: float, budget: float) -> float:
         return p
     if p < 1e-18:
         return max(p, -math.expm1(-budget))
+    variance = p * (1.0 - p)
+    if 1e-15 * variance < budget < min(1.5 * variance, 0.3 * (1.0 - p)):
+        return _near_kl_upper(p, budget, variance)
     # Each lower bound on the divergence gives a start above the answer. The divergence is convex,
     # so Newton's method descends from there without overshooting.
-    variance = p * (1.0 - p) if p > 0.5 else 0.25  # the most that any rate above `p` has
+    variance = variance if p > 0.5 else 0.25  # the most that any rate above `p` has
     q = p + min(math.sqrt(2.0 * budget * variance), budget + math.sqrt(budget * (budget + 2.0 * p)))
     if 1.0 - q < q - p:
         q = min(q, 1.0 - (1.0 - p) * math.exp((p * math.log(p) - budget) / (1.0 - p)))
@@ -27,6 +30,20 @@ def kl_upper(p: float, budget: float) -> float:
         if descent < 1e-15 + 2e-5 * min(gap, 1.0 - q):  # the error left is about its square
             break
     return q
+
+
+def _near_kl_upper(p: float, budget: float, variance: float) -> float:
+    """For a small budget: the first terms of the answer's series, and then Halley's method."""
+    root, skew, share = math.sqrt(2.0 * budget * variance), 1.0 - 2.0 * p, budget / variance
+    gap = root * (1.0 + (1.0 - 13.0 * variance) * share * (1.0 / 18.0))
+    gap += skew * budget * (2.0 / 3.0 - (1.0 + 23.0 * variance) * share * (2.0 / 135.0))
+    while True:
+        q, rest = p + gap, (1.0 - p) - gap
+        excess = (1.0 - p) * math.log1p(gap / rest) - p * math.log1p(gap / p) - budget
+        descent = excess * q * rest * gap / (gap * gap - 0.5 * excess * (variance + gap * gap))
+        gap -= descent
+        if not abs(descent) > 1e-3 * gap:  # the error left is about its cube
+            return p + gap
 
 
 def poisson_upper(mean: float, budget: float) -> float:
