@@ -29,10 +29,10 @@ def test_other_spellings_give_the_same_run(typed):
 
 def test_every_option_reaches_the_runner():
     found = manyarms(
-        "run --environment gaussian:means=0,1 --policy ucb1:scale=2 --rounds 90 --seed abc"
-        " --batch 7 --delay geometric:mean=5 --json"
+        "run --environment gaussian:means=0,1,2 --policy ucb1:scale=2 --rounds 90 --seed abc"
+        " --batch 7 --delay geometric:mean=5 --slate 2 --json"
     ).json()
-    expected = Runner(Gaussian([0, 1]), UCB1(2), 7, GeometricDelay(5)).run(90, "abc")
+    expected = Runner(Gaussian([0, 1, 2]), UCB1(2), 7, GeometricDelay(5), 2).run(90, "abc")
     for name in "total_reward", "pulls", "regret", "undelivered":
         assert found[name] == getattr(expected, name)
 

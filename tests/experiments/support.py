@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 
 import numpy as np
 
-from manyarms import Environment, Policy
+from manyarms import Environment, Policy, compare
 from manyarms.environments import Bernoulli
 from manyarms.experiments import MEASURES
 from manyarms.experiments.tally import CURVES
@@ -53,11 +53,18 @@ class Secretive(Environment):
         return (arm + 1) * rng.random()
 
 
+def quick(environment, policies, rounds=30, replications=12, **options):
+    return compare(
+        environment, policies, rounds, replications, workers=1, engine="python", **options
+    )
+
+
 def bits(comparison):
     """Every number in a comparison, exactly."""
     found = {}
     for label, outcome in comparison.items():
         arrays = {measure: getattr(outcome, measure) for measure in MEASURES}
+        arrays |= {measure: outcome.values(measure) for measure in outcome.own_measures}
         arrays |= {"traffic": outcome.traffic, "pulls": outcome.pulls}
         for name in CURVES:
             if curve := outcome.curve(name):

@@ -4,7 +4,7 @@ from itertools import islice
 
 import numpy as np
 import pytest
-from experiments.support import ARMS, Always, Secretive, Stopper, bits
+from experiments.support import ARMS, Always, Secretive, Stopper, bits, quick
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
@@ -13,12 +13,6 @@ from manyarms import GeometricDelay, Policy, Runner, compare
 from manyarms.environments import Abrupt, Bernoulli, RandomBernoulli
 from manyarms.experiments import Design, Study, grid
 from manyarms.policies import UCB1, EpsilonGreedy, Thompson
-
-
-def quick(environment, policies, rounds=30, replications=12, **options):
-    return compare(
-        environment, policies, rounds, replications, workers=1, engine="python", **options
-    )
 
 
 def test_each_replication_equals_its_own_run():

@@ -236,3 +236,76 @@ def test_the_testbed_study_shows_what_the_book_does():
     assert greedy.curve("reward").mean[-100:].mean() == pytest.approx(1, abs=0.1)
     assert greedy.curve("optimal").mean[-1] == pytest.approx(1 / 3, abs=0.05)
     assert 0.75 < exploring.curve("optimal").mean[-1] < 0.91
+
+
+def nested_table(depth):
+    spec = "ucb1"
+    for _ in range(depth):
+        spec = {"name": "restarting", "policy": spec}
+    return spec
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "restarting:" * 2000 + "ucb1",
+        "restarting(" * 2000 + "ucb1" + ")" * 2000,
+        "thompson:alpha=" + "[" * 2000 + "]" * 2000,
+        nested_table(2000),
+    ],
+    ids=["colons", "brackets", "lists", "tables"],
+)
+def test_a_deeply_nested_spec_is_refused_in_a_sentence(spec):
+    with pytest.raises(ValueError, match=r"^a spec may be nested at most 20 deep$"):
+        parse_policy(spec)
+
+
+def test_the_deepest_spec_and_a_circular_plugin_can_be_described():
+    policy = parse_policy("restarting:" * 19 + "ucb1")
+    assert describe(policy).count("Restarting") == 19
+    policy.policy = [policy, policy]
+    assert len(describe(policy)) < 10_000
+
+
+def test_a_deeply_nested_study_file_is_refused_in_a_sentence(tmp_path):
+    (tmp_path / "study.toml").write_text("policies = " + "[" * 2000 + "]" * 2000)
+    with pytest.raises(ValueError, match="nested too deeply"):
+        Study.from_toml(tmp_path / "study.toml")
+
+
+def test_too_many_grids_are_refused_before_the_rest_are_read():
+    def specs():
+        yield from [{"name": "ucb1", "grid": {"scale": range(900)}}] * 2
+        pytest.fail("a third grid was read")
+
+    with pytest.raises(ValueError, match="at most 1,000 policies"):
+        parse_policies(specs())
+
+
+TYPED = """
+import typing
+from manyarms import Policy
+if typing.TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+class Typed(Policy):
+    def __init__(self, inner: typing.Optional[Policy] = None, team: list[Policy] | None = None,
+                 policy_name: str = "", size: int = 1, table: "NDArray[float]" = None):
+        self.given = inner, team, policy_name, table
+
+    def select(self, step, rng):
+        return 0
+"""
+
+
+@pytest.mark.parametrize("first_line", ["", "from __future__ import annotations"])
+def test_annotations_say_what_a_value_is(tmp_path, first_line):
+    (tmp_path / "typed.py").write_text(first_line + TYPED)
+    (tmp_path / "t.csv").write_text("a,b\n3,5\n")
+    policy = parse_policy(
+        "typed.py:inner=ucb1,team=thompson,policy-name=ucb1,table=t.csv", tmp_path
+    )
+    assert policy.given[:3] == (UCB1(), [Thompson()], "ucb1")
+    assert policy.given[3].tolist() == [[3, 5]]
+    with pytest.raises(TypeError, match="size must be one number"):
+        parse_policy("typed.py:size=1,2", tmp_path)

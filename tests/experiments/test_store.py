@@ -1,10 +1,13 @@
 import csv
+import itertools
 import random
+import shutil
 import signal
 import sys
 import time
 from pathlib import Path
 
+import attrs
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,6 +16,7 @@ from experiments.support import ARMS, Always, Secretive, Stopper, bits, script
 from manyarms import GeometricDelay, compare
 from manyarms.environments import Bernoulli, Gaussian
 from manyarms.experiments import Study, grid, load, parse_policy
+from manyarms.experiments.storage.store import Store
 from manyarms.policies import UCB1, EpsilonGreedy
 
 SAMPLE = Path(__file__).with_name("format_1")
@@ -122,7 +126,7 @@ def make(hidden):
     return lambda: hidden
 
 class Base(Policy):
-    offset = 16
+    offset: int = 16
 
     @property
     def extra(self):
@@ -139,7 +143,10 @@ class Base(Policy):
         raise NotImplementedError
 
 class Mine(Base):
-    def __init__(self):
+    def __init__(self) -> None:
+        class Local:
+            size = 21
+
         self.part, self.closure = Part(), make(19)
 
     def pick(self, step):
@@ -156,7 +163,7 @@ def from_cell(source):
     return [namespace["Mine"]()]
 
 
-@pytest.mark.parametrize("number", range(10, 21))
+@pytest.mark.parametrize("number", range(10, 22))
 def test_any_edit_to_a_notebook_plugin_is_noticed(tmp_path, number):
     run(2, from_cell(PLUGIN), out=tmp_path)
     assert run(2, from_cell(f"# Only a comment.\n{PLUGIN}"), out=tmp_path)[1] == 0
@@ -331,3 +338,57 @@ def test_exports_are_tidy_and_labels_stay_text(tmp_path):
         assert [float(row["total_reward"]) for row in csv.DictReader(file)] == list(
             frame.total_reward
         )
+
+
+def test_no_flipped_bit_raises_or_changes_a_result(tmp_path):
+    # Over 4 KB of numbers, so that a reader could stop short of an entry's checksum.
+    run(70, environment=ARMS, rounds=2, out=tmp_path)
+    block, store = tmp_path / "blocks" / "0-0.npz", Store(tmp_path)
+    sound, expected = block.read_bytes(), attrs.asdict(store.read(0, 0))
+    headers = [*range(200), *range(len(sound) - 700, len(sound))]
+    for place, bit in itertools.product(headers[::2], (1, 8)):
+        block.write_bytes(sound[:place] + bytes([sound[place] ^ bit]) + sound[place + 1 :])
+        if found := store.read(0, 0):
+            np.testing.assert_equal(attrs.asdict(found), expected)
+    block.write_bytes(sound.replace(b"(70, 8)", b"(30, 8)"))
+    assert store.read(0, 0) is None
+
+
+@pytest.mark.parametrize("method", ["prepare", "reset"])
+def test_a_data_file_that_a_plugin_reads_may_not_change(tmp_path, method):
+    def read(self, step):
+        self.arm = int(Path(self.file).read_text())
+
+    policy = type("Reader", (Always,), {method: read, "file": str(tmp_path / "arm.txt")})()
+    (tmp_path / "arm.txt").write_text("1")
+    assert [run(count, [policy], out=tmp_path / "out")[1] for count in (2, 3)] == [2, 1]
+    (tmp_path / "arm.txt").write_text("2")
+    with pytest.raises(ValueError, match="Reader have changed, or the data that it reads"):
+        run(4, [policy], out=tmp_path / "out")
+
+
+def test_a_plugin_that_notes_the_time_still_resumes(tmp_path):
+    class Timed(Always):
+        def reset(self, step):
+            self.began = time.perf_counter_ns()
+
+    assert [run(count, [Timed()], out=tmp_path)[1] for count in (2, 3)] == [2, 1]
+
+
+def test_format_1_is_loaded_but_never_added_to(tmp_path):
+    shutil.copytree(SAMPLE, tmp_path, dirs_exist_ok=True)
+    before = files(tmp_path)
+    with pytest.raises(ValueError, match="an earlier release wrote them"):
+        run(out=tmp_path)
+    assert files(tmp_path) == before
+    outcome = load(tmp_path)["page"]["EpsilonGreedy(epsilon=0)"]
+    assert (outcome.arm_pulls, outcome.regrets, outcome.recommended) == (None, None, None)
+
+
+def test_format_2_still_opens_and_still_means_the_same():
+    measures = {"first": lambda result: result.pulls[0]}
+    study = Study({"page": ARMS}, [Stopper()], [10, 15], 3, measures=measures, checkpoints="log")
+    stored, today = load(SAMPLE.with_name("format_2")), study.run(1, "python")
+    assert str(stored) == str(today)
+    for kind in "replications", "curves", "traffic", "arms":
+        pd.testing.assert_frame_equal(stored.to_frame(kind), today.to_frame(kind))

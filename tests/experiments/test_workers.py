@@ -1,14 +1,16 @@
 import linecache
+import multiprocessing
 import os
 import signal
 import sys
 import threading
 import time
+from contextlib import suppress
 
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
-from experiments.support import ARMS, Always, Stopper, bits, script
+from experiments.support import ARMS, Always, Stopper, bits, script, wait_until
 
 from manyarms import Environment, Policy, compare
 from manyarms.environments import Bernoulli
@@ -205,6 +207,105 @@ def test_a_dask_cluster_agrees_exactly_even_when_a_worker_is_killed(from_file, t
 
         assert bits(run("python", cluster=client, progress=kill_one)) == expected
         assert not victims
-        client.wait_for_workers(2)  # the killed one is replaced; joblib would not use one alone
         players = compare(WhoPlays(), [Always()], 1, 2, cluster=client)["Always"].total_reward
         assert os.getpid() not in players
+
+
+class Fatal(Always):
+    """Ends any process but the one that made it."""
+
+    def __init__(self, end=os._exit):
+        self.arm, self.end, self.home = 0, end, os.getpid()
+
+    def reset(self, step):
+        if os.getpid() != self.home:
+            self.end(1)
+
+
+@pytest.mark.parametrize("end", [os._exit, sys.exit])
+def test_a_plugin_that_kills_its_worker_is_named(no_head_start, end):
+    with pytest.raises(ChildProcessError, match="while playing fatal in Bernoulli:"):
+        compare(ARMS, {"sound": Always(), "fatal": Fatal(end)}, 10, 2, workers=2, engine="python")
+    assert not multiprocessing.active_children()
+
+
+def test_work_that_a_killed_process_held_is_played_again(no_head_start, tmp_path):
+    def once(status):
+        with suppress(FileExistsError):
+            (tmp_path / "died").mkdir()
+            os._exit(status)
+
+    comparison = compare(ARMS, {"a": Fatal(once)}, 10, 9, workers=2, engine="python")
+    assert (tmp_path / "died").exists()
+    assert bits(comparison) == bits(compare(ARMS, {"a": Always()}, 10, 9, workers=1))
+    assert not multiprocessing.active_children()
+
+
+@pytest.mark.parametrize(
+    ("restarted", "death"), [(True, "cluster's workers died"), (False, "lost all its workers")]
+)
+def test_a_plugin_that_kills_a_clusters_workers_is_named(monkeypatch, restarted, death):
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with (
+        LocalCluster(
+            n_workers=1,
+            silence_logs=100,
+            scheduler_kwargs={"allowed_failures": 0 if restarted else 3},
+            **options,
+        ) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        if not restarted:
+            monkeypatch.setattr("manyarms.experiments.execution.pools._PATIENCE", 0.1)
+        with pytest.raises(ChildProcessError, match=f"{death} while playing fatal in"):
+            compare(ARMS, {"fatal": Fatal()}, 10, 1, engine="python", cluster=client)
+
+
+def test_a_cluster_stops_playing_once_the_study_is_over(tmp_path):
+    class Beating(Policy):
+        def select(self, step, rng):
+            (tmp_path / "beat").write_text(str(step.t))
+            return 0
+
+    def stop(done, total):
+        if done:
+            wait_until((tmp_path / "beat").exists)
+            raise KeyboardInterrupt
+
+    options = {"threads_per_worker": 2, "host": "127.0.0.1", "dashboard_address": None}
+    with (
+        LocalCluster(n_workers=1, processes=False, protocol="tcp", **options) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        with pytest.raises(KeyboardInterrupt):
+            compare(
+                ARMS,
+                [Stopper(), Beating()],
+                10**12,
+                1,
+                0,
+                None,
+                "python",
+                cluster=client,
+                progress=stop,
+            )
+        wait_until(lambda: not cluster.workers[0].active_keys)
+
+
+def test_workers_end_when_the_study_is_killed_outright(tmp_path):
+    (tmp_path / "main.py").write_text(
+        """
+from manyarms import compare
+from manyarms.environments import Bernoulli
+from manyarms.policies import EpsilonGreedy
+class SignsIn(EpsilonGreedy):
+    def reset(self, step):
+        print("playing\\n", end="", flush=True)
+compare(Bernoulli([0.3, 0.5]), [SignsIn()], 10**12, 4, 0, 2, "python")
+"""
+    )
+    with script(tmp_path / "main.py") as process:
+        assert [process.stdout.readline() for _ in range(2)] == ["playing\n"] * 2
+        process.kill()
+        # Its output stays open for as long as any process that it started lives.
+        assert process.communicate(timeout=60)[0] == ""

@@ -97,7 +97,8 @@ def legend(ax: Axes, entries: Sequence[tuple[Artist, str]], title: str = "") -> 
     """A legend under the axes, where it hides no data."""
     handles, labels = zip(*entries, strict=True)
     longest = max(map(len, labels))
-    columns = max(1, min(len(labels), 66 // (longest + 8)))
+    letters = 12 * ax.bbox.width / ax.figure.dpi  # that fit under the axes
+    columns = max(1, min(len(labels), int(letters + 0.5) // (longest + 8)))
     upright = [tick.get_text() for tick in ax.get_xticklabels() if tick.get_rotation()]
     inches = 0.5 + 0.07 * max(map(len, upright), default=0)
     below = ax.transAxes + ScaledTranslation(0, -inches, ax.figure.dpi_scale_trans)

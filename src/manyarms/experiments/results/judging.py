@@ -39,10 +39,24 @@ def cost_of_worst_run(
     if measure not in (*_TOTALS, *_PER_ROUND) or not (rounds := leader.rounds.mean()):
         return 0.0
     if leader.largest_gap is not None and leader.regret is not None:
-        cost = leader.largest_gap.mean() * design.slate * rounds - leader.regret.mean()
+        always_worst = leader.largest_gap.mean() * design.slate * rounds
+        cost = (always_worst - leader.regret.mean()) / max(1.0, _late_second_looks(leader))
     else:
         cost = leader.total_reward.mean() - _lowest_average(outcomes) * design.slate * rounds
     return float(cost if measure in _TOTALS else cost / rounds)
+
+
+def _late_second_looks(outcome: Outcome) -> float:
+    """The pulls that each inferior arm gets in the second half of a run, if nine runs in ten do.
+
+    A policy that looks again `m` times gets over a wrong choice in about `1 / m` of the rounds.
+    """
+    regrets, optimal, checkpoints = outcome.regrets, outcome.curve("optimal"), outcome.checkpoints
+    middle = int(np.searchsorted(checkpoints, checkpoints[-1] / 2))
+    if regrets is None or optimal is None or np.mean(regrets[:, -1] > regrets[:, middle]) < 0.9:
+        return 0.0
+    looks = np.nansum((1 - optimal.mean[middle + 1 :]) * np.diff(checkpoints[middle:]))
+    return float(looks) / max(1, len(outcome.pulls) - 1)
 
 
 def _lowest_average(outcomes: Sequence[Outcome]) -> float:

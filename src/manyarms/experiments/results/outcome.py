@@ -140,6 +140,11 @@ class Outcome:
         """Replication x arm: what the arm paid. None if the study was too large to keep it."""
         return _if_kept(self._tally.arm_totals)
 
+    @property
+    def regrets(self) -> Floats | None:
+        """Replication x checkpoint: the regret so far. None if too large to keep, or unknown."""
+        return None if self.regret is None else _if_kept(self._tally.regrets)
+
     def values(self, measure: str) -> Floats | None:
         """A measure's value in each replication.
 
@@ -186,7 +191,7 @@ class Outcome:
             )
         if name != "regret":
             raise ValueError(f"only the regret curve has quantiles, not {name!r}")
-        if (regrets := _if_kept(tally.regrets)) is None:
+        if (regrets := self.regrets) is None:
             raise ValueError(
                 "quantiles need each run's curve, which these results did not keep: "
                 "run the study with fewer checkpoints or replications"

@@ -60,6 +60,10 @@ def finding(comparison: "Comparison") -> str:
     if not rivals:
         rest = "the rest" if len(comparison) > 2 else comparison.ranking[1]
         return f"{lead}, clearly ahead of {rest}."
+    if set(rivals) <= set(comparison.unsettled):
+        return (
+            f"{lead} in these runs, but they are too few to be sure that it beats {_some(rivals)}."
+        )
     return f"{lead}, but these replications cannot tell it from {_some(rivals)}."
 
 
@@ -82,7 +86,7 @@ def cautions(comparison: "Comparison") -> Iterator[str]:
     best, runs = comparison.best, counted(comparison.design.replications, "run")
     if unsettled := comparison.unsettled:
         yield (
-            f"Rare bad runs of {best}, which {runs} can miss, would undo its lead over "
+            f"Bad runs of {best} that are too rare to show in {runs} would undo its lead over "
             f"{_some(list(unsettled))}: ask for {max(unsettled.values())} replications."
         )
     for label, outcome in comparison.items():

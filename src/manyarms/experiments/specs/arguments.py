@@ -49,6 +49,8 @@ def plugin_base(parameter: inspect.Parameter, types: list[str]) -> type | None:
 def _names(annotation: Any) -> list[str]:
     if isinstance(annotation, typing.ForwardRef):
         annotation = annotation.__forward_arg__
+    if isinstance(annotation, ast.Constant):
+        annotation = annotation.value
     if isinstance(annotation, str):  # parsed, not evaluated: its names may never have been imported
         try:
             return _names(ast.parse(annotation, mode="eval"))
