@@ -39,6 +39,7 @@ def trial(results, **_):
 @pytest.mark.parametrize("script", sorted(GALLERY.glob("*.py")), ids=lambda path: path.stem)
 def test_a_script_draws_its_picture(script, tmp_path, monkeypatch):
     assert len(script.read_text("utf-8").splitlines()) < 25
+    assert script.read_text("utf-8") in GALLERY.with_suffix(".md").read_text("utf-8")
     monkeypatch.chdir(tmp_path)
     matplotlib.use("agg")
     names = runpy.run_path(str(script))

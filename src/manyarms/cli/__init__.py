@@ -13,6 +13,8 @@ import typer
 
 from manyarms.cli import abtest, compare, errors, options, plugins, run
 
+__all__ = ["app", "main"]
+
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None)
 app.command()(run.run)
 app.command()(compare.compare)

@@ -54,7 +54,7 @@ def run(
     if result.trace:
         typer.echo("\n".join(report.trace_lines(result.trace)) + "\n")
     output.print_table(report.pulls_table(arms, result))
-    for line in ["", *report.summary_lines(result)]:
+    for line in ["", *report.summary_lines(arms, result, slate)]:
         output.print_text(line)
 
 

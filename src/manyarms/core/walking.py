@@ -23,7 +23,7 @@ Part = tuple[str, Any]
 
 _SCALARS = frozenset({type(None), bool, int, float, complex, str, bytes})
 # Class members that differ from one process to the next, and change no run.
-_BOOKKEEPING = ("_abc_impl", "__hash__", "__repr__")
+_BOOKKEEPING = ("_abc_impl", "__annotate_func__", "__hash__", "__repr__")
 
 
 def is_own(module: str | None) -> bool:

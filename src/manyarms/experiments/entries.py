@@ -4,6 +4,7 @@ import functools
 import inspect
 import itertools
 import math
+import sys
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
@@ -205,7 +206,7 @@ def _shared_arguments(item: Any) -> list[tuple[str, str, bool]]:
 def _arguments(plugin: Any, shown: Iterator[int]) -> list[tuple[str, str, bool]]:
     """Each argument of the constructor: its name, its description and whether it was changed."""
     found = []
-    for name, parameter in _signature(plugin.__class__).items():
+    for name, parameter in parameters_of(plugin.__class__).items():
         value = getattr(plugin, name, getattr(plugin, f"_{name}", parameter.empty))
         if value is parameter.empty or inspect.ismethod(value):
             continue  # not kept under this name
@@ -215,11 +216,20 @@ def _arguments(plugin: Any, shown: Iterator[int]) -> list[tuple[str, str, bool]]
 
 
 @functools.lru_cache(maxsize=64)
-def _signature(cls: Any) -> Mapping[str, inspect.Parameter]:
+def parameters_of(cls: Any) -> Mapping[str, inspect.Parameter]:
     try:
-        return inspect.signature(cls).parameters
+        return inspect.signature(cls, **unevaluated("annotation_format")).parameters
     except ValueError:  # a class written in C
         return {}
+
+
+def unevaluated(keyword: str) -> dict[str, Any]:
+    """Since Python 3.14, reading an annotation evaluates it, unless `inspect` is told otherwise."""
+    if sys.version_info >= (3, 14):
+        from annotationlib import Format
+
+        return {keyword: Format.FORWARDREF}
+    return {}
 
 
 def _call(name: str, arguments: dict[str, str]) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from manyarms.core import Environment, Result, Round
+from manyarms.core import Environment, Result, Round, provides
 from manyarms.environments import Bernoulli, Gaussian
 from manyarms.text import Table
 
@@ -32,15 +32,19 @@ def pulls_table(environment: Environment, result: Result) -> Table:
     return Table(list(shown), list(zip(*shown.values(), strict=True)))
 
 
-def summary_lines(result: Result) -> Iterator[str]:
+def summary_lines(environment: Environment, result: Result, slate: int) -> Iterator[str]:
     """The totals of a run, in sentences.
 
     Args:
+        environment: What was played.
         result: The run.
+        slate: The arms chosen in each round.
     """
+    best = "best available" if provides(environment, "available") else "best"
+    ideal = f"pulling the {best} arm" if slate == 1 else f"choosing the {best} slate"
     yield f"Total reward: {_amount(result.total_reward)} in {result.rounds:,} rounds"
     if result.regret is not None:
-        yield f"Regret: {_amount(result.regret)} (expected loss to always pulling the best arm)"
+        yield f"Regret: {_amount(result.regret)} (expected loss to always {ideal})"
     if result.recommended is not None:
         yield f"Recommended arm: {result.recommended}"
     if result.undelivered:

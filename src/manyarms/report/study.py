@@ -53,7 +53,7 @@ def charts(comparison: Comparison, options: PlotOptions = _PLAIN) -> dict[str, l
 
     bands, log_x = "Bands are 95% intervals of the mean.", options.log_x
     scales = {"log_x": log_x, "log_y": options.log_y}
-    regret = "Reward lost to always pulling the best arm. Lower is better. "
+    regret = "Reward lost to always making the best choice. Lower is better. "
     if options.quantiles:
         regret += f"Bands hold the runs from {plots.between(options.quantiles)}."
     else:

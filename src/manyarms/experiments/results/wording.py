@@ -76,7 +76,7 @@ def notes(comparison: "Comparison") -> list[str]:
         rivals = len(sweep.contenders) - 1
         doubt = f" ({rivals} more too close to call)" if rivals else ""
         expected = _figure(comparison, sweep.expected)
-        said.append(f"Best of its grid: {sweep.best}{doubt}; without luck, {name} {expected}.")
+        said.append(f"Best of its grid: {sweep.best}{doubt}; expect {name} {expected}.")
     if len(comparison) == 1:
         return [*said, "Intervals are 95%."]
     return [*said, "Intervals are 95%; those behind the best are paired and simultaneous."]

@@ -7,6 +7,7 @@ from types import UnionType
 from typing import Any
 
 from manyarms.core import Environment, Policy
+from manyarms.experiments.entries import parameters_of, unevaluated
 from manyarms.experiments.specs.names import match
 
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
@@ -15,7 +16,7 @@ _PLUGIN_NAMES = {Policy: ("policy", "policies"), Environment: ("environment", "e
 
 def parameter_named(cls: type, key: str | None) -> str:
     """The parameter that a key stands for. No key stands for the first."""
-    declared = inspect.signature(cls).parameters.values()
+    declared = parameters_of(cls).values()
     names = [one.name for one in declared if one.kind not in _VARIADIC]
     if key is None:
         if not names:
@@ -33,7 +34,8 @@ def is_required(parameter: inspect.Parameter) -> bool:
 def declared_types(cls: type, parameter: inspect.Parameter) -> list[str]:
     """The names in a parameter's annotation, outermost first: `list[int]` gives list and int."""
     # attrs shows a converter's annotation in the signature, so ask the fields first.
-    fields = (inspect.get_annotations(owner).get(parameter.name) for owner in cls.__mro__)
+    declared = (inspect.get_annotations(owner, **unevaluated("format")) for owner in cls.__mro__)
+    fields = (annotations.get(parameter.name) for annotations in declared)
     return _names(next(filter(None, fields), parameter.annotation))
 
 

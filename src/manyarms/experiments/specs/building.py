@@ -4,7 +4,6 @@ A spec is text, such as `epsilon-greedy:epsilon=0.05` or `my_file.py:MyPolicy:bo
 with that text under `name` and more parameters beside it.
 """
 
-import inspect
 import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
@@ -12,7 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from manyarms.core import Delay, Environment, GeometricDelay, Policy, UniformDelay, check_delay
-from manyarms.experiments.entries import Grid, check_count, count_of, default_labels, grid
+from manyarms.experiments.entries import (
+    Grid,
+    check_count,
+    count_of,
+    default_labels,
+    grid,
+    parameters_of,
+)
 from manyarms.experiments.specs import names, syntax
 from manyarms.experiments.specs.arguments import (
     declared_types,
@@ -181,7 +187,7 @@ def _build(spec: Spec, base: type, folder: Path, depth: int = 0) -> tuple[Any, A
             raise ValueError(f"the {name} of {cls.__name__} is given twice")
         (swept if sweeps else fixed)[name] = value
 
-    if "grid" in fixed | swept and "grid" not in inspect.signature(cls).parameters:
+    if "grid" in fixed | swept and "grid" not in parameters_of(cls):
         raise ValueError("write a grid as key=0|1, or as a table under the key 'grid'")
     label = fixed.pop("label", None)
     if swept and depth:
@@ -217,7 +223,7 @@ def _locate(text: str, base: type, folder: Path) -> tuple[type, str]:
 
 def _construct(cls: type, folder: Path, depth: int, /, **arguments: Any) -> Any:
     files = {}
-    for name, parameter in inspect.signature(cls).parameters.items():
+    for name, parameter in parameters_of(cls).items():
         if name not in arguments:
             if is_required(parameter):
                 raise ValueError(f"{cls.__name__} needs a value for {name}")
