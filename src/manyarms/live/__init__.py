@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from manyarms.live.guards import BURN_IN as BURN_IN
     from manyarms.live.guards import Guards as Guards
     from manyarms.live.learner import Learner as Learner
+    from manyarms.live.memory.log import LOG_COLUMNS as LOG_COLUMNS
+    from manyarms.live.memory.log import LOG_ID as LOG_ID
     from manyarms.live.store.reading import read_store as read_store
 else:
     __getattr__, __dir__, __all__ = lazy_exports(__name__)

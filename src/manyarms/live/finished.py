@@ -7,7 +7,8 @@ are mostly successes. A few decisions that were lost long ago, to a killed worke
 import numpy as np
 from numpy.typing import NDArray
 
-_OPEN_SHARE = 0.05  # a stretch with more than this share of open decisions is unfinished
+_EXCESS = 0.05  # a stretch is unfinished if its share of open decisions is this far above the usual
+_MOST_LOST = 0.25  # if the usual share is higher, failures are probably never reported
 
 
 def finished_count(open_before: NDArray[np.int64]) -> int:
@@ -20,6 +21,11 @@ def finished_count(open_before: NDArray[np.int64]) -> int:
         open_before: For each closed decision in the order of choosing, how many open ones were
             chosen just before it.
     """
+    early = open_before[: max(len(open_before) // 4, 1)]
+    usual = early.sum() / max(early.sum() + len(early), 1)
+    if usual > _MOST_LOST:
+        return 0
+    allowed = usual + _EXCESS
     # Each closed decision is a step up and each open one a longer step down: stop at the peak.
-    heights = np.cumsum(_OPEN_SHARE - (1 - _OPEN_SHARE) * open_before)
+    heights = np.cumsum(allowed - (1 - allowed) * open_before)
     return int(np.argmax(np.concatenate([[0.0], heights])))

@@ -11,6 +11,7 @@ import attrs
 from manyarms import live
 from manyarms.abtest.reading import vocabulary as words
 from manyarms.abtest.reading.layout import Columns, Layout, known_names, rounded_rate
+from manyarms.abtest.reading.learner_log import keep_finished
 from manyarms.abtest.reading.variants import refuse_too_many
 from manyarms.tables import (
     PERHAPS_TOTAL,
@@ -33,6 +34,7 @@ def open_table(table: Any, columns: Columns) -> Iterator[Source]:
     if isinstance(table, str) and re.match(r"[\w+]{2,}://", table):
         stored = live.read_store(table, columns.pop("experiment", None))
     with opened(stored.frame if stored else table, partial(known_names, columns)) as source:
+        keep_finished(source)
         yield attrs.evolve(source, name=stored.label, notes=[*stored.notes]) if stored else source
 
 

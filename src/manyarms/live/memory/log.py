@@ -11,9 +11,9 @@ from manyarms.live.decisions import OpenDecision
 from manyarms.live.memory.files import LineFile
 from manyarms.text import inert
 
-COLUMNS = ["time", "arm", "reward", "probability", "decision"]
+LOG_COLUMNS = ["time", "arm", "reward", "probability", "decision"]
 # A decision's round and the tag of its process. Version 1 had the tag first.
-ID = re.compile(r"(\d+)-([0-9a-f]{12})|([0-9a-f]{8})-(\d+)")
+LOG_ID = re.compile(r"(\d+)-([0-9a-f]{12})|([0-9a-f]{8})-(\d+)")
 
 
 class DecisionLog(LineFile):
@@ -30,7 +30,7 @@ class DecisionLog(LineFile):
     line_end = b"\r\n"
 
     def __init__(self, path: Path, n_features: int) -> None:
-        self._columns = [*COLUMNS, *(f"x{place}" for place in range(n_features))]
+        self._columns = [*LOG_COLUMNS, *(f"x{place}" for place in range(n_features))]
         header = _line(self._columns)
         super().__init__(path, header)
         self.torn = False
@@ -63,7 +63,7 @@ class DecisionLog(LineFile):
     def _is_whole(self, last: bytes) -> bool:
         cells = next(csv.reader([last.decode(errors="replace")]))
         full = len(cells) == len(self._columns) and cells[-1][-1:].isalnum()
-        whole = not cells or cells == self._columns or (full and bool(ID.fullmatch(cells[4])))
+        whole = not cells or cells == self._columns or (full and bool(LOG_ID.fullmatch(cells[4])))
         self.torn |= not whole
         return whole
 

@@ -1,7 +1,6 @@
 """A policy to JSON values. docs/live-formats.md lists the encodings."""
 
 import dataclasses
-import functools
 import math
 from collections import Counter, OrderedDict, defaultdict, deque
 from random import Random, SystemRandom
@@ -134,7 +133,6 @@ class Encoder:
         return name
 
 
-@functools.lru_cache(maxsize=256)
 def is_record(kind: Any) -> bool:
     """Whether an instance of the class `kind` is its attributes and nothing more."""
     declared = attrs.has(kind) or dataclasses.is_dataclass(kind)

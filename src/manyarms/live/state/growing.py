@@ -53,7 +53,7 @@ def grow(running: Policy, without: Policy, with_arm: Policy) -> None:
         elif isinstance(now, dict):
             now.update(merge_entries(now, small, large, name))
         else:
-            fields = merge_entries(*map(attributes, (now, small, large)))
+            fields = merge_entries(attributes(now), attributes(small), attributes(large))
             for field, value in fields.items():
                 object.__setattr__(now, field, value)
         return merged[id(now)][1]

@@ -1,7 +1,6 @@
 """Dumps and restores the state of one learner's policy."""
 
 import sys
-from collections import ChainMap
 from random import Random
 from typing import Any
 
@@ -35,7 +34,7 @@ class StateKeeper:
             if isinstance(member, type) and member.__module__ == module
         }
         usual = {kind.__name__: kind for kind in (Feedback, Step, int, float, list, dict, set)}
-        self._named = dict(ChainMap(encoder.named, beside, usual))
+        self._named: dict[str, Any] = {**usual, **beside, **encoder.named}
 
     def dump(self, policy: Policy, step: Step) -> Any:
         encoder = Encoder(policy, _shared(step), self._rng, self._named)

@@ -124,8 +124,8 @@ class Database:
     def _connect(self) -> sql.Connection:
         connection, self._pid = self._engine.connect(), os.getpid()
         self._close = weakref.finalize(self, _close, connection, self._pid, self.errors)
-        self._raw: Any = connection.connection.driver_connection
-        self._cursor = self._raw.cursor()
+        raw: Any = connection.connection.driver_connection
+        self._raw, self._cursor = raw, raw.cursor()
         if self.is_sqlite:
             self._cursor.execute("PRAGMA synchronous = FULL")
         elif self._writes:
