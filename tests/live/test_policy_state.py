@@ -1,6 +1,8 @@
 """Whatever a policy holds comes back as it was, from a file and from a store."""
 
+import ctypes
 import random
+import sys
 from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
 
 import numpy as np
@@ -114,6 +116,14 @@ class Global(Policy):
 def test_workers_need_not_build_their_generators_alike(on_sqlite):
     one, other = (Learner(Gambler(random.Random()), ["a"], store=on_sqlite) for _ in range(2))
     other.record(one.choose().id, 1)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux reports such a fork")
+def test_a_fork_that_python_is_not_told_of_is_noticed_too(anywhere, monkeypatch):
+    learner = Learner(Uniform(), list("abc"), store=anywhere)
+    monkeypatch.setattr("os.fork", ctypes.PyDLL(None).fork)  # as uWSGI does
+    one, other = in_forks(2, lambda _: [learner.choose().arm for _ in range(40)])
+    assert one != other
 
 
 GENERATORS = random.Random(0), np.random.default_rng(0), np.random.RandomState(0)

@@ -1,6 +1,6 @@
 """The decision logic: a policy, its counts and its arms. It knows nothing of storage."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from copy import deepcopy
 from random import Random
 from typing import Any
@@ -65,7 +65,6 @@ class Chooser:
         self.terms, self.rng, self.weighs = terms, rng, weighs
         self.arms, self.paused = list(terms.arms), set[str]()
         self.winner: int | None = None
-        self.last_offered: list[bool] | None = None
         pulls, totals = past_counts(policy, terms.arms, past)
         if terms.rounds is not None:
             whole(sum(pulls))("rounds", terms.rounds)
@@ -98,26 +97,48 @@ class Chooser:
         self._check_absent_arms()
         return offered
 
-    def choose(
-        self, context: tuple[float, ...] | None, offered: list[bool] | None
-    ) -> tuple[int, float | None]:
-        """An arm, and the chance that it had. Nothing is counted until `opened`."""
-        step = self.step
-        step.context, self.last_offered = context, offered
-        if self._ends and self.winner is None:
-            self._check_for_end()
-        if offered is None:
-            return self._draw()
+    def choose(self, context: tuple[float, ...] | None, now: float) -> OpenDecision:
+        """A new decision, which now counts as pending."""
+        step, chance = self.step, None
+        step.context = context
+        if self._ends and self._has_ended():
+            arm, chance = self._recommended()
+        elif self.weighs or self._guards:
+            arm, chance = self._drawn_from_split()
+        else:
+            arm = self.policy.select(step, self.rng)
+            if type(arm) is not int or not 0 <= arm < step.n_arms or step.restricted:
+                arm = checked_arm(self.policy, arm, step)
+        step.pending[arm] += 1
+        step.t += 1
+        return OpenDecision(arm, step.t - 1, context, chance, now, None)
+
+    def choose_among(
+        self, offered: list[bool], context: tuple[float, ...] | None, now: float
+    ) -> OpenDecision:
+        """As `choose`, from the arms that are `offered`."""
+        if self._ends:
+            self.step.context = context
+            self._has_ended()  # a policy recommends from all of its arms
         self._offer(offered, restricted=True)
         try:
-            return self._draw()
+            return self.choose(context, now)
         finally:
-            self._offer([True] * step.n_arms, restricted=False)
+            self._offer([True] * len(offered), restricted=False)
 
-    def opened(self, decision: OpenDecision) -> None:
-        """Count a decision as pending."""
+    def repeat(self, decision: OpenDecision, offered: list[bool] | None) -> None:
+        """Make a past decision again, which moves the policy and the generator on as it did."""
+        weighs, self.weighs = self.weighs, False  # its probability is known, and may be costly
+        made = decision.context, decision.time
+        again = self.choose(*made) if offered is None else self.choose_among(offered, *made)
+        self.weighs = weighs
+        self.step.pending[again.arm] -= 1  # the same arm, unless a fork made it
         self.step.pending[decision.arm] += 1
-        self.step.t += 1
+
+    def withdraw(self, decision: OpenDecision) -> None:
+        """Take back the decision that was just made."""
+        self.step.pending[decision.arm] -= 1
+        self.step.t -= 1
 
     def closed(self, decision: OpenDecision, reward: float) -> None:
         """Learn from a decision. If the policy raises, the counts stay as they were."""
@@ -204,32 +225,23 @@ class Chooser:
         else:
             self.policy = self._keeper.restore(progress.state, step)
 
-    def _draw(self) -> tuple[int, float | None]:
-        policy, step, winner = self.policy, self.step, self.winner
-        if winner is not None:
-            sure = step.available[winner]
-            arm = winner if sure else step.random_arm(self.rng)
-            return arm, (1.0 if sure else 1.0 / step.n_available) if self.weighs else None
-        chances: Sequence[float] | None
+    def _drawn_from_split(self) -> tuple[int, float | None]:
+        policy, step, guards = self.policy, self.step, self._guards
+        split = guards.split if guards else probabilities_of
         if self.holds_splits:
-            chances = self._held_split()
-            arm = draw(chances, self.rng)
-        elif guards := self._guards:
-            chances = guards.split(policy, step) if self.weighs else None
-            arm = guards.select(policy, step, self.rng)
-        else:
-            chances = probabilities_of(policy, step) if self.weighs else None
-            arm = checked_arm(policy, policy.select(step, self.rng), step)
+            if self._held is None or not self._held.fits(step):
+                self._held = HeldSplit(split(policy, step), step)
+            arm = draw(self._held.shares, self.rng)
+            return arm, self._held.shares[arm]
+        chances = split(policy, step) if self.weighs else None
+        choice = guards.select(policy, step, self.rng) if guards else policy.select(step, self.rng)
+        arm = checked_arm(policy, choice, step)
         return arm, None if chances is None else float(chances[arm])
 
-    def _held_split(self) -> Sequence[float]:
-        if self._held is None or not self._held.fits(self.step):
-            split = self._guards.split if self._guards else probabilities_of
-            self._held = HeldSplit(split(self.policy, self.step), self.step)
-        return self._held.shares
-
-    def _check_for_end(self) -> None:
+    def _has_ended(self) -> bool:
         policy, step = self.policy, self.step
+        if self.winner is not None or step.restricted:
+            return self.winner is not None
         out_of_rounds = step.rounds is not None and step.t >= step.rounds
         if out_of_rounds or (provides(policy, "finished") and policy.finished(step)):
             choice = policy.recommend(step, self.rng) if provides(policy, "recommend") else None
@@ -237,6 +249,14 @@ class Chooser:
                 name = type(policy).__name__
                 raise ValueError(f"{name} has ended after {step.t} rounds, and recommends no arm")
             self.winner = checked_arm(policy, choice, step)
+        return self.winner is not None
+
+    def _recommended(self) -> tuple[int, float | None]:
+        """The winner, or any other arm while that is not available."""
+        step, arm, chance = self.step, self.winner, 1.0
+        if arm is None or not step.available[arm]:
+            arm, chance = step.random_arm(self.rng), 1.0 / step.n_available
+        return arm, chance if self.weighs else None
 
     def _check_absent_arms(self) -> None:
         if not self._leaves_arms_out:

@@ -35,13 +35,13 @@ class OpenDecision:
 
 
 class Book(Protocol):
-    """Where a learner keeps its decisions. It tells the `Chooser` of each that opens or closes."""
+    """Where a learner keeps its decisions. It tells the `Chooser` of each that closes."""
 
     # Held around every use of the book and its chooser. A store makes it a transaction.
     turn: AbstractContextManager[Any]
 
-    def add(self, decision: OpenDecision, visitor: str | None) -> str:
-        """Open a decision, and return its id."""
+    def add(self, decision: OpenDecision, visitor: str | None, offered: list[bool] | None) -> str:
+        """Keep a decision that was made among the arms `offered`, and return its id."""
 
     def find(self, id: str) -> OpenDecision:
         """The open decision with this id, or a `ValueError` that says why there is none."""
@@ -62,7 +62,7 @@ class Book(Protocol):
         """Call the chooser's `add_arm`, `pause_arm` or `resume_arm`, as `change` says."""
 
     def forked(self) -> None:
-        """Hear that this is a new process."""
+        """In a new process, repeat none of the parent's ids and draws."""
 
 
 def not_open(id: object, why: str) -> ValueError:

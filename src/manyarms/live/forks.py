@@ -1,16 +1,22 @@
 """What must happen when a process that holds learners forks."""
 
+import mmap
 import os
+import sys
+from contextlib import suppress
 from random import Random
 from threading import RLock
 from types import ModuleType
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 import numpy as np
 
 from manyarms.core import Policy, walk
 
+_MADV_WIPEONFORK = 18
+
+_sentinels: WeakSet[mmap.mmap] = WeakSet()
 _locks: WeakKeyDictionary[Any, tuple[RLock, ...]] = WeakKeyDictionary()
 _held: list[RLock] = []
 _registry = RLock()
@@ -24,6 +30,18 @@ def guard(owner: Any, *locks: RLock) -> None:
     """
     with _registry:
         _locks[owner] = locks
+
+
+def sentinel() -> mmap.mmap:
+    """A byte that becomes 0 in a forked child. Reading it is far quicker than `os.getpid`."""
+    byte = mmap.mmap(-1, 1, access=mmap.ACCESS_COPY)
+    if sys.platform == "linux":  # this also sees the servers that fork without telling Python
+        with suppress(OSError):
+            byte.madvise(_MADV_WIPEONFORK)
+    byte[0] = 1
+    with _registry:
+        _sentinels.add(byte)
+    return byte
 
 
 def reseed(policy: Policy) -> None:
@@ -53,5 +71,11 @@ def _after() -> None:
     _registry.release()
 
 
+def _after_in_child() -> None:
+    for byte in _sentinels:
+        byte[0] = 0
+    _after()
+
+
 if hasattr(os, "register_at_fork"):  # Windows has no forks
-    os.register_at_fork(before=_before, after_in_parent=_after, after_in_child=_after)
+    os.register_at_fork(before=_before, after_in_parent=_after, after_in_child=_after_in_child)

@@ -18,8 +18,9 @@ from manyarms.core import (
     number,
     provides,
 )
+from manyarms.live import forks
 from manyarms.live.chooser import Chooser
-from manyarms.live.decisions import Book, Decision, OpenDecision, not_open
+from manyarms.live.decisions import Book, Decision, not_open
 from manyarms.live.memory.book import MemoryBook
 from manyarms.live.memory.logged_book import LoggedBook
 from manyarms.live.memory.saving import Saved
@@ -82,7 +83,8 @@ class Learner:
         self._rewards = RewardCheck.of(instance_of(Policy)("policy", policy))
         design = {"window": window, "floor": floor, "burn_in": burn_in}
         terms = Terms.checked(policy, arms, n_features=n_features, rounds=rounds, **design)
-        self._window, self._n_features, self._pid = terms.window, terms.n_features, os.getpid()
+        self._window, self._n_features = terms.window, terms.n_features
+        self._same_process = forks.sentinel()
         if window is not None:
             self._rewards.checked(0)  # which is what a visitor who does not convert is worth
         if store is not None and log is not None:
@@ -109,7 +111,6 @@ class Learner:
     def choose(
         self,
         context: Iterable[float] | None = None,
-        *,
         visitor: str | int | UUID | None = None,
         available: Iterable[str] | None = None,
     ) -> Decision:
@@ -127,9 +128,10 @@ class Learner:
             features = checked_features("the context", given, self._n_features)
         if visitor is not None:
             visitor = checked_key("visitor", visitor)
-        if os.getpid() != self._pid:
-            self._leave_parent()
         with book.turn:
+            if not self._same_process[0]:
+                book.forked()
+                self._same_process[0] = 1
             offered = None
             if available is not None or chooser.paused:
                 offered = chooser.offered(available)
@@ -140,9 +142,12 @@ class Learner:
             now = time.time()
             if self._window is not None:
                 self._close_batch(now - self._window, 0.0)
-            arm, chance = chooser.choose(features, offered)
-            id = book.add(OpenDecision(arm, chooser.step.t, features, chance, now), visitor)
-            return Decision(id, chooser.arms[arm], chance)
+            if offered is None:
+                made = chooser.choose(features, now)
+            else:
+                made = chooser.choose_among(offered, features, now)
+            id = book.add(made, visitor, offered)
+            return Decision(id, chooser.arms[made.arm], made.probability)
 
     def record(self, id: str, reward: float) -> None:
         """Give a decision its reward. With a store, it is on disk when this returns.
@@ -288,10 +293,3 @@ class Learner:
         for id, decision in due:
             self._book.close(id, decision, reward if decision.reward is None else decision.reward)
         return len(due)
-
-    def _leave_parent(self) -> None:
-        """In a forked process, repeat none of the parent's ids and draws."""
-        with self._book.turn:
-            if os.getpid() != self._pid:
-                self._book.forked()
-                self._pid = os.getpid()

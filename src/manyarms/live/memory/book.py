@@ -28,14 +28,11 @@ class MemoryBook:
         self._tag = _new_tag()
         forks.guard(self, self._saving, lock)
 
-    def add(self, decision: OpenDecision, visitor: str | None, id: str | None = None) -> str:
-        if id is None:
-            id = f"{decision.t}-{self._tag}"
+    def add(self, decision: OpenDecision, visitor: str | None, offered: list[bool] | None) -> str:
+        id = f"{decision.t}-{self._tag}"
         self._open[id] = decision
-        self._chooser.opened(decision)
         if visitor is not None:
-            given = Decision(id, self._chooser.arms[decision.arm], decision.probability)
-            self._visitors[visitor] = (*self._visitors.get(visitor, ()), given)
+            self._remember(visitor, id, decision)
         return id
 
     def find(self, id: str) -> OpenDecision:
@@ -78,6 +75,10 @@ class MemoryBook:
     def resume(self, saved: Saved) -> None:
         self._chooser.resume(saved.progress, upgrade=True)
         self._open, self._visitors = OrderedDict(saved.open), saved.visitors
+
+    def _remember(self, visitor: str, id: str, decision: OpenDecision) -> None:
+        given = Decision(id, self._chooser.arms[decision.arm], decision.probability)
+        self._visitors[visitor] = (*self._visitors.get(visitor, ()), given)
 
     def _snapshot(self) -> Saved:
         return Saved(

@@ -21,10 +21,14 @@ class LoggedBook(MemoryBook):
         super().__init__(chooser)
         self._log, self._journal = DecisionLog(log, chooser.terms.n_features), Journal(log)
 
-    def add(self, decision: OpenDecision, visitor: str | None, id: str | None = None) -> str:
+    def add(self, decision: OpenDecision, visitor: str | None, offered: list[bool] | None) -> str:
         id, made = f"{decision.t}-{self._tag}", attrs.astuple(decision, recurse=False)
-        self._journal.note("chose", id, made, visitor, self._chooser.last_offered)
-        return super().add(decision, visitor, id)
+        try:
+            self._journal.note("chose", id, made, visitor, offered)
+        except BaseException:
+            self._chooser.withdraw(decision)
+            raise
+        return super().add(decision, visitor, offered)
 
     def hold(self, id: str, decision: OpenDecision, reward: float) -> None:
         self._journal.note("held", id, reward)
@@ -54,10 +58,8 @@ class LoggedBook(MemoryBook):
     def resume(self, saved: Saved) -> None:
         super().resume(saved)
         closed: dict[str, tuple[OpenDecision, float]] = {}
-        self._chooser.weighs = False  # the journal has the probabilities, which are costly
         for event in self._journal.resume(saved.mark):
             self._repeat(event, closed)
-        self._chooser.weighs = True
         if closed or self._open:
             self._reconcile(closed)
 
@@ -65,8 +67,10 @@ class LoggedBook(MemoryBook):
         match event:
             case ["chose", id, [arm, t, context, chance, time, _], visitor, offered]:
                 context = None if context is None else tuple(context)
-                self._chooser.choose(context, offered)  # moves the policy and its generator on
-                super().add(OpenDecision(arm, t, context, chance, time), visitor, id)
+                self._open[id] = OpenDecision(arm, t, context, chance, time)
+                self._chooser.repeat(self._open[id], offered)
+                if visitor is not None:
+                    self._remember(visitor, id, self._open[id])
             case ["held", id, reward] if id in self._open:
                 super().hold(id, self._open[id], reward)
             case ["closed", id, reward] if id in self._open:

@@ -36,7 +36,7 @@ class StoreBook:
         chooser.holds_splits = has_costly_split(policy) and not self._transaction.seeded
         self.turn: AbstractContextManager[Any] = self._transaction
 
-    def add(self, decision: OpenDecision, visitor: str | None) -> str:
+    def add(self, decision: OpenDecision, visitor: str | None, offered: list[bool] | None) -> str:
         tag = secrets.token_hex(8)  # so that no id can be guessed from another
         self._database.run(
             statements.ADD,
@@ -51,7 +51,6 @@ class StoreBook:
             reward=None,
             closed=0,
         )
-        self._chooser.opened(decision)
         return f"{decision.t}-{tag}"
 
     def find(self, id: str) -> OpenDecision:
