@@ -109,3 +109,10 @@ def test_the_stored_sample_of_a_version_1_log_is_read_whole_or_cut_short(tmp_pat
     assert sorted(counted(log).values()) == [(11, 2), (27, 14)]
     log.write_bytes(log.read_bytes()[:-20])
     assert sorted(counted(log).values()) == [(11, 2), (26, 14)]
+
+
+def test_a_url_that_is_mistyped_or_among_files_shows_no_password(on_postgresql):
+    for table in Path(on_postgresql), f" {on_postgresql}", [on_postgresql, "other.csv"]:
+        with pytest.raises(ValueError, match="store") as caught:
+            analyze(table)
+        assert "sesame" not in str(caught.value)

@@ -1,5 +1,6 @@
 """Reads each row's fields, under the rules that a row of an experiment must keep."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -31,11 +32,20 @@ def open_table(table: Any, columns: Columns) -> Iterator[Source]:
     stored = None
     if isinstance(table, list | tuple) and len(table) == 1:
         (table,) = table
-    if isinstance(table, str) and re.match(r"[\w+]{2,}://", table):
-        stored = live.read_store(table, columns.pop("experiment", None))
+    several = table.values() if isinstance(table, Mapping) else table
+    if isinstance(table, list | tuple | Mapping) and any(map(_is_store, several)):
+        raise ValueError("a store is read by itself, not with other tables")
+    if _is_store(table):
+        stored = live.read_store(str(table), columns.pop("experiment", None))
     with opened(stored.frame if stored else table, partial(known_names, columns)) as source:
         keep_finished(source)
         yield attrs.evolve(source, name=stored.label, notes=[*stored.notes]) if stored else source
+
+
+def _is_store(table: Any) -> bool:
+    """A mistyped URL counts too, since the error for a missing file would show its password."""
+    url = r"(?i)\s*([\w+]{2,}://|(postgres\w*|sqlite)(\+\w+)?:)"
+    return isinstance(table, str | os.PathLike) and bool(re.match(url, str(table)))
 
 
 def parse(source: Source, layout: Layout, extras: Mapping[str, tuple[int, str, str]]) -> Rows:
