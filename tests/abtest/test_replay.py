@@ -48,7 +48,9 @@ def test_estimators_follow_their_formulas():
     robust = split @ model + weights * (frame["reward"] - frame["arm"].map(model))
     for estimate, terms in (found.ips, weights * frame["reward"]), (found.doubly_robust, robust):
         assert estimate.mean == pytest.approx(terms.mean())
-        assert estimate.margin == pytest.approx(1.96 * terms.sem(), rel=1e-4)
+        # No reward is below the usual one, so that end is the normal interval's.
+        assert estimate.mean - estimate.low == pytest.approx(1.96 * terms.sem(), rel=1e-4)
+        assert estimate.high - estimate.mean > 1.96 * terms.sem()
     assert found.snips.mean == pytest.approx(np.average(frame["reward"], weights=weights))
     assert found.effective_sample_size == pytest.approx(weights.sum() ** 2 / (weights**2).sum())
 
@@ -62,6 +64,27 @@ def test_estimators_recover_a_known_value_and_cover_it():
         assert abs(means.mean() - split @ RATES) < 3 * stats.sem(means)
         covered = ((lows < split @ RATES) & (split @ RATES < highs)).sum()
         assert stats.binomtest(covered, runs, 0.95, "less").pvalue > 0.003
+
+
+@pytest.mark.parametrize(("sigma", "sign"), [(1.0, 1), (1.5, -1), (2.0, 1)])
+def test_intervals_cover_on_revenue_with_a_heavy_tail(sigma, sign):
+    rng, runs, rows, covered = np.random.default_rng(0), 400, 6000, []
+    truth = sign * 0.05 * np.exp(sigma**2 / 2)
+    for _ in range(runs):
+        revenue = sign * (rng.random((rows, 1)) < 0.05) * rng.lognormal(0, sigma, (rows, 1))
+        log = Log(["A", "B"], rng.integers(2, size=rows), revenue, np.full(rows, 0.5), revenue, [])
+        values = [Sums.of(log).value("", np.array(split)) for split in ([1, 0], [0.5, 0.5])]
+        assert not any(value.too_thin for value in values)
+        found = [each for v in values for each in (v.ips, v.snips, v.doubly_robust)]
+        covered.append([each.low < truth < each.high for each in found])
+    assert stats.binomtest(np.sum(covered, axis=0).min(), runs, 0.95, "less").pvalue > 0.003
+
+
+def test_a_few_amounts_are_too_thin_where_as_many_conversions_are_not():
+    frame = logged(600)
+    amounts = frame.assign(reward=frame["reward"] * np.arange(1, 601))
+    thin = [Sums.of(as_log(f)).value("A", np.eye(3)[0]).too_thin for f in (frame, amounts)]
+    assert thin == [False, True]
 
 
 @pytest.mark.parametrize("split", [(1 / 3, 1 / 3, 1 / 3), (0.6, 0.15, 0.25)])
@@ -128,6 +151,65 @@ def test_policies_see_each_rows_context():
     found = replay(frame, [Sign(), LinUCB()], context=["x"], replications=10, workers=1)
     assert found["Sign"].value.mean == pytest.approx(2.5)
     assert found["LinUCB"].value.low > found["always 1"].snips.high
+
+
+def test_a_linear_policy_gets_an_intercept():
+    rng = np.random.default_rng(0)
+    arm, age = rng.integers(2, size=1600), rng.integers(18, 70, size=1600)
+    frame = pd.DataFrame({"arm": arm, "age": age, "reward": arm == (age >= 44)})
+    found = replay(frame, [LinUCB()], context="age", replications=10, workers=1, engine="python")
+    assert found["LinUCB"].value.mean > 0.85  # a line through the origin can earn only a half
+
+
+class Told(Policy):
+    """Shows the arm that pays 1 in just the rounds in which it knows of every earlier reward."""
+
+    def select(self, step, rng):
+        return int(sum(step.pending) == 0)
+
+
+def test_options_reach_the_replay():
+    def earned(table, policy, **options):
+        settings = {"replications": 10, "workers": 1, "engine": "python"} | options
+        return replay(table, {"it": policy}, **settings)["it"].value.mean
+
+    sure = pd.DataFrame({"A": [0] * 40, "B": [1] * 40})
+    assert earned(sure, Told()) == 1
+    assert earned(sure, Told(), batch=4) == 0.25
+    assert earned(sure, Told(), delay=3) == 1 / 40
+    told = []
+    first = earned(sure, EpsilonGreedy(1.0), progress=lambda *both: told.append(both))
+    assert told[-1][0] == told[-1][1] > 0
+    assert earned(sure, EpsilonGreedy(1.0)) == first
+    assert earned(sure, EpsilonGreedy(1.0), seed=1) != first
+    assert earned(sure, EpsilonGreedy(1.0), replications=11) != first
+
+
+def test_columns_can_be_named():
+    frame = logged(300, split=(0.6, 0.2, 0.2))
+    named = frame.set_axis(["Seite", "Kauf", "Los"], axis=1).assign(Folge=range(300, 0, -1))
+    log = read_log(named, {"arm": "Seite", "reward": "Kauf", "probability": "Los"}, [], False)
+    assert log.probabilities.tolist() == frame["probability"].tolist()
+    columns = {"arm": "Seite", "reward": "Kauf", "probability": "Los", "time": "Folge"}
+    assert read_log(named, columns, [], False).rewards[::-1, 0].tolist() == frame["reward"].tolist()
+
+
+def test_a_user_who_keeps_their_variant_is_one_decision():
+    frame = logged(200).assign(user_id=range(200))
+    again = pd.concat([frame, frame.assign(reward=frame.index < 10)]).astype({"reward": int})
+    log = read_log(again, {}, [], False)
+    assert log.rewards[:, 0].tolist() == (frame["reward"] | (frame.index < 10)).tolist()
+    afresh = pd.concat([frame, logged(200, seed=1).assign(user_id=range(200))])
+    assert len(read_log(afresh, {}, [], False).arms) == 400
+
+
+@pytest.mark.parametrize("label", [None, "Total", "Average"])
+def test_a_row_of_totals_is_no_visitor(label):
+    table = pd.DataFrame(np.random.default_rng(0).lognormal(size=(50, 2)), columns=["A", "B"])
+    table.loc[50] = table.mean() if label == "Average" else table.sum()
+    log = read_log(table.assign(id=[*map(str, range(50)), label]), {}, [], False)
+    assert log.rewards.tolist() == table[:50].to_numpy().tolist()
+    assert any(note.startswith("Set aside data row 51") for note in log.notes)
 
 
 def test_a_table_of_every_reward_is_replayed_whole():

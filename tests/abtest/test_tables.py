@@ -4,10 +4,11 @@ import subprocess
 import sys
 
 import duckdb
+import numpy as np
 import pandas as pd
 import pytest
 
-from manyarms.abtest.reading import read_counts
+from manyarms.abtest.reading import Users, read_counts
 
 CLEAN = "variant,visitors,conversions\nA,1204,41\nB,1190,55\n"
 TOTALS = {"A": (1204, 41), "B": (1190, 55)}
@@ -133,6 +134,13 @@ def test_every_format_and_frame_reads_alike(tmp_path):
         ("1773050000", "1773400000"),
         ("Day 9", "Day 10"),
         ("9", "10"),
+        ("2026033010", "2026033109"),
+        ("20260331", "20260401"),
+        ('"3/30/2026, 3:04:05\u202fPM"', '"3/31/2026, 3:04:05 AM"'),
+        ("Mon Mar 30 2026 15:04:05 GMT+0200 (CEST)", "Tue Mar 31 2026 09:00:00 GMT+0200 (CEST)"),
+        ("31-Dec", "1-Jan"),
+        ("2026-W09", "2026-W10"),
+        ("Mar 2026", "April 2026"),
     ],
 )
 def test_days_are_told_apart_and_put_in_order(read, days):
@@ -182,6 +190,27 @@ def test_running_totals_are_never_added_up_unasked(read):
         ("variant,visitors,conversions\n", "no rows"),
         ("", "no rows"),
         ("1,0\n0,1\n1,1\n", "no header"),
+        (
+            "arm,users,transactions,revenue\nA,900,9,410\nB,900,8,470\n",
+            "'transactions' or 'revenue'",
+        ),
+        ("arm,views,clicks,enrolled\nA,900,90,20\nB,900,95,11\n", "'clicks' or 'enrolled'"),
+        ("arm,clicked,paid\nA,1,0\nB,1,1\n", "'clicked' or 'paid'"),
+        (
+            "campaign,shelf,views,clicks\n11,top,9,1\n11,low,9,2\n12,top,9,1\n",
+            "'campaign' or 'shelf'",
+        ),
+        ("page,layout,views,clicks\nhome,wide,9,1\ncart,slim,9,2\n", "'page' or 'layout'"),
+        ("device,views,clicks\nmobile,9,1\ndesktop,9,2\n", "could be 'device': name it"),
+        ("arm,reach,conversions\nA,900,40\nA,800,30\nB,900,50\n", "name it with --visitors"),
+        ("arm,reach,revenue\nA,900,40.5\nB,900,50\n", "name it with --visitors"),
+        ("arm,revenue\nA,5\nB,7\nA,0\nB,2\nYhteensä,14\n", "'Yhteensä' sums up the others"),
+        ("uid,arm,reward\n1,A,0\n2,A,1\n1,B,0\n2,B,1\n3,B,1\n", "seen in several variants"),
+        (CLEAN + "A,1204,41\n", r"\(A, 1204, 41\) is there twice"),
+        (CLEAN + "A,2400,80\nB,2380,99\nA,3600,120\nB,3500,150\n", "as running totals do"),
+        ("Woche,arm,n,y\n1,A,900,9\n1,B,100,1\n2,A,100,6\n2,B,900,54\n", "for each 'Woche'"),
+        ("arm,users,mean,sd\nA,9,2,-1\nB,9,2,1\n", "'-1', which cannot be the spread"),
+        ("arm,time,reward\nA,at 9:00,1\nB,at 9:30,1\n", "'time' holds neither dates"),
         ("experiment,arm,users,orders\nx,A,9,1\nx,B,9,1\ny,A,9,1\n", "both 'x' and 'y'"),
         ("arm,device,users,orders\nA,All,9,3\nA,phone,5,1\nB,All,9,1\n", "may repeat the other"),
         ("arm,reward,propensity\nA,1,0.5\nB,0,0\n", "data row 2 .* the probability '0'"),
@@ -192,6 +221,155 @@ def test_running_totals_are_never_added_up_unasked(read):
 def test_what_cannot_be_read_is_named(read, text, message):
     with pytest.raises(ValueError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "second", "periods", "starts"),
+    [
+        ("week", "1", "3", ["week 1", "week 3"], [0, 14]),
+        ("date", "Week 9", "Week 10", ["week 9", "week 10"], [0, 7]),
+        ("month", "2026-03", "2026-04", ["2026-03-01", "2026-04-01"], [0, 31]),
+        ("phase", "pilot", "launch", ["pilot", "launch"], [0, 1]),
+        ("Stichtag", "30.03.2026", "31.03.2026", ["2026-03-30", "2026-03-31"], [0, 1]),
+        ("date", "46111", "46113", ["2026-03-30", "2026-04-01"], [0, 2]),
+    ],
+)
+def test_periods_are_kept_apart(read, name, first, second, periods, starts):
+    rows = f"{first},A,900,27\n{first},B,100,3\n{second},A,100,6\n{second},B,900,54\n"
+    counts = read(f"{name},variant,visitors,conversions\n{rows}")
+    assert (counts.periods, counts.starts) == (periods, starts)
+    assert counts.visitors.tolist() == [[900, 100], [100, 900]]
+
+
+@pytest.mark.parametrize(
+    ("visitors", "conversions"),
+    [
+        ([2500, 2900, 3200], [100, 120, 130]),  # after a busy first day
+        ([1000, 2000], [50, 95]),
+        ([5000] * 5, [50, 80, 95, 99, 101]),  # all mail was sent at once
+        ([*range(100, 900, 100)], [5, 10, 15, 14, 25, 30, 35, 40]),  # with one correction
+    ],
+)
+def test_running_totals_are_noticed_in_any_shape(read, visitors, conversions):
+    days = enumerate(zip(visitors, conversions, strict=True))
+    rows = [f"{day},{arm},{n},{won}\n" for day, (n, won) in days for arm in "AB"]
+    with pytest.raises(ValueError, match="--cumulative or --no-cumulative"):
+        read("day,variant,visitors,conversions\n" + "".join(reversed(rows)))
+
+
+def test_running_totals_may_be_taken_twice_a_day_and_skip_a_variant(read):
+    text = "time,variant,visitors,conversions\n2026-03-01 09:00,A,10,1\n2026-03-01 09:00,B,12,0\n"
+    text += "2026-03-01 18:00,A,30,2\n2026-03-02 09:00,A,70,5\n2026-03-02 09:00,B,50,4\n"
+    counts = read(text, cumulative=True)
+    assert counts.visitors.tolist() == [[30, 12], [40, 38]]
+    assert counts.reward.sums.tolist() == [[2, 0], [3, 4]]
+    with pytest.raises(ValueError, match="cannot be running totals"):
+        read(text.replace("A,70", "A,20"), cumulative=True)
+
+
+@pytest.fixture(scope="module")
+def visits():
+    """Several rows for each user. Users 0 to 4 are seen in two variants."""
+    rng = np.random.default_rng(0)
+    user = np.r_[np.arange(300), rng.integers(300, size=600), np.arange(5)]
+    frame = pd.DataFrame({"user_id": user, "day": rng.integers(1, 4, size=905)})
+    frame["variant"] = np.array(list("ABC"))[(user + (frame.index >= 900)) % 3]
+    frame["revenue"] = (rng.random(905) < 0.3) * rng.lognormal(size=905)
+    return frame.assign(refunded=rng.random(905) < 0.2)
+
+
+def test_the_user_is_the_unit(visits):
+    counts = read_counts(visits, guardrails=["refunded"])
+    kept = visits[visits["user_id"] >= 5]
+    how = {"day": "min", "variant": "first", "revenue": "sum", "refunded": "any"}
+    users = kept.groupby("user_id").agg(how).assign(square=lambda each: each["revenue"] ** 2, n=1)
+    sums = users.groupby(["day", "variant"]).sum().unstack()
+    assert counts.users == Users(counted=295, rows=len(kept), crossed=5)
+    assert counts.visitors == pytest.approx(sums["n"].to_numpy())
+    assert counts.reward.sums == pytest.approx(sums["revenue"].to_numpy())
+    assert counts.reward.squares == pytest.approx(sums["square"].to_numpy())
+    assert counts.guardrails[0].sums == pytest.approx(sums["refunded"].to_numpy())
+    assert (counts.reward.binary, counts.guardrails[0].binary) == (False, True)
+    renamed = read_counts(
+        visits.rename(columns={"user_id": "Kunde"}), user="Kunde", reward="revenue"
+    )
+    assert renamed.users == counts.users
+
+
+def test_a_user_is_found_again_far_down_and_rows_without_an_id_stand_alone(read):
+    rows = "".join(f"u{i},{'AB'[i % 2]},0\n" for i in range(3000))
+    counts = read(f"uid,variant,converted\n{rows}u0,A,1\nu0,A,1\n,A,1\n,B,1\n")
+    assert totals(counts) == {"A": (1501, 2), "B": (1501, 1)}
+
+
+def test_visitors_are_weighted_by_their_probability(visits):
+    frame = visits.drop(columns=["user_id", "day"]).assign(probability=np.tile([0.2, 0.5], 453)[1:])
+    weighted, weights = read_counts(frame).weighted, 1 / frame["probability"]
+    total, squares, earned = (
+        x.groupby(frame["variant"]).sum().to_numpy()
+        for x in (weights, weights**2, weights * frame["revenue"])
+    )
+    assert weighted.visitors[0] == pytest.approx(total**2 / squares)
+    assert weighted.reward.sums[0] / weighted.visitors[0] == pytest.approx(earned / total)
+
+
+def test_amounts_read_alike_from_visitors_and_from_any_summary(visits):
+    frame = visits[["variant", "revenue"]]
+    wanted, by = read_counts(frame).reward, frame.groupby("variant")["revenue"]
+    tables = [
+        by.agg(users="count", revenue="sum", revenue_sd="std"),
+        by.agg(["count", "mean", "var"]),
+        by.agg(users="count", revenue="sum", sum_of_squares=lambda x: x @ x),
+        {name: (len(x), x.mean(), x.std()) for name, x in by},
+        {name: x.to_frame() for name, x in by},
+    ]
+    found = [read_counts(table).reward for table in tables]
+    found.append(read_counts(by.agg(n="count", mean="mean", Streuung="std"), sd="Streuung").reward)
+    for reward in found:
+        assert not reward.binary
+        assert reward.sums == pytest.approx(wanted.sums)
+        assert reward.squares == pytest.approx(wanted.squares)
+
+
+def test_a_total_of_revenue_is_no_number_of_conversions(read):
+    counts = read("arm,users,orders,revenue\nA,900,3,410\nB,900,4,470\n", reward="revenue")
+    assert (counts.reward.binary, counts.reward.squares) == (False, None)
+
+
+def test_variants_can_be_left_out(visits):
+    every, fewer = (read_counts(visits, guardrails="refunded", exclude=x) for x in ([], ["B"]))
+    assert fewer.names == ["A", "C"]
+    assert fewer.periods == every.periods
+    assert fewer.guardrails[0].sums.tolist() == every.guardrails[0].sums[:, ::2].tolist()
+    with pytest.raises(ValueError, match="no variant 'C' to exclude; the variants are 'A', 'B'"):
+        read_counts(TOTALS, exclude=["C"])
+    with pytest.raises(ValueError, match="only 'B'"):
+        read_counts(TOTALS, exclude=["A"])
+
+
+def test_files_may_hold_a_variant_each_or_a_part_of_the_rows(tmp_path):
+    files = {
+        "A.csv": "visitors,conversions\n1204,41\nTotal,41\n",
+        "B.csv": "March\nConversions;Visitors\n55;1190\n\n",
+        "one.csv": CLEAN.replace("B,1190,55\n", ""),
+        "two.csv": CLEAN.replace("A,1204,41\n", ""),
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    a, b, one, two = (tmp_path / name for name in files)
+    assert totals(read_counts([a, b])) == totals(read_counts([one, two])) == TOTALS
+    assert read_counts({"old": a, "new": b}).visitors.tolist() == [[1190, 1204]]
+    with pytest.raises(ValueError, match="is given twice"):
+        read_counts([one, two, one])
+    with pytest.raises(ValueError, match="must name the same columns"):
+        read_counts([a, one])
+
+
+def test_one_of_several_experiments_can_be_chosen(read):
+    text = "experiment,arm,users,orders\nx,A,9,1\ny,A,1204,41\nx,C,9,1\ny,B,1190,55\n"
+    assert totals(read(text, experiment="y")) == TOTALS
+    with pytest.raises(ValueError, match="no row is of the experiment 'z'"):
+        read(text, experiment="z")
 
 
 def test_columns_can_be_named_in_any_case(read):

@@ -8,6 +8,7 @@ from manyarms.tables.source import Source
 EITHER_WAY = r"-?[1-9]\d{0,2}[.,]\d{3}"  # a little over one, or over a thousand
 _MONEY = r"[A-Z]{1,2}\$|USD|EUR|GBP|CHF|kr\.?|zł"
 _DRESS = _MONEY + r"|[\p{Sc}\pZ''\x{2019}%()]"
+_TWO_NUMBERS = r"\d[\pZ'']+(\d\d?\b|\d{4})|\d\pZ*[%()\p{Sc}].*\d"
 _GROUPED = r"-?[1-9]\d{{0,2}}([{0}]\d{{2,3}})*[{0}]\d{{3}}([{1}]\d+)?"
 _FIGURE = re.compile(rf"(\W|{_MONEY})*+\d([\W\deE]|{_MONEY})*")
 _YES_NO = re.compile("true|false|yes|no|[tfyn]|[01]([.,]0+)?", re.IGNORECASE)
@@ -58,6 +59,7 @@ def number(source: Source, position: int, whole: bool = False) -> str:
         f"WHEN regexp_full_match({bare}, '{pattern}') THEN {reading.format(bare)}"
         for pattern, reading in cases.items()
     )
+    whens = f"WHEN regexp_matches({cell}, '{_TWO_NUMBERS}') THEN NULL {whens}"
     dressed = f"try_cast(CASE {whens} ELSE replace({bare}, ',', '.') END AS DOUBLE)"
     dressed += f" / if(contains({cell}, '%'), 100, 1) * if({cell} LIKE '(%)', -1, 1)"
     simple = f"if({cell} LIKE '%.___', NULL, {cell})" if doubtful or mark == "," else cell

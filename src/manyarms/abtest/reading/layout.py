@@ -328,7 +328,7 @@ def _choose_experiment(source: Source, wanted: str | None, arm: str | None) -> N
             source.keep(f"{cell} = getvariable('experiment') OR {cell} IS NULL")
             source.notes.append(f"Read only the rows with {wanted!r} under {column}.")
             wanted = None
-        elif len(found) > 1:
+        elif len(found) > 1 and (wanted is None or names[place].startswith("metric")):
             raise source.error(
                 f"{column} holds both {found[0]!r} and {found[1]!r}, which must not be added up: "
                 "choose one with --experiment (in Python, experiment=)"

@@ -39,7 +39,8 @@ USUAL = {
     ),
     "visitors": (
         "((total|unique|n|num|number of|exposed) )?(visitors|users|impressions|sessions|trials"
-        "|exposures|pulls|visits|participants|recipients|views|page ?views|samples)|sample size|impr",
+        "|exposures|pulls|visits|participants|recipients|views|page ?views|samples)"
+        "|sample size|impr",
         "n|total|sent|count|traffic|shown",
     ),
     "reward": (

@@ -11,7 +11,13 @@ from scipy import special
 from manyarms.abtest.advice import Advice, Z
 from manyarms.abtest.reading.layout import Columns
 from manyarms.abtest.reading.log import Log, read_log
-from manyarms.abtest.replaying.estimators import MIN_EVENTS, MIN_SAMPLE, FixedValue, Sums
+from manyarms.abtest.replaying.estimators import (
+    MIN_AMOUNTS,
+    MIN_CONVERSIONS,
+    MIN_SAMPLE,
+    FixedValue,
+    Sums,
+)
 from manyarms.abtest.replaying.replayed_log import ContextualLog, ReplayedLog
 from manyarms.core import Delay, Policy, Seed
 from manyarms.core.validation import probability, whole
@@ -26,19 +32,36 @@ _STRETCHES = 10  # of the bootstrap
 
 @attrs.frozen
 class LearnedValue:
-    """The reward per visitor of a learning policy, over the rounds that its replay kept."""
+    """The reward per visitor of a learning policy, over the rounds that its replay kept.
+
+    Attributes:
+        name: Of the policy.
+        value: With a 95% interval.
+        effective_sample_size: The rounds that were kept, on average.
+        too_thin: Whether they are too few for the value to be trusted.
+    """
 
     name: str
     value: Estimate
-    effective_sample_size: float  # rounds kept, on average
+    effective_sample_size: float
     too_thin: bool
 
 
 @attrs.frozen(kw_only=True, repr=False)
 class Replay(Advice):
+    """What each policy would have earned. `replay[name]` is one of `learning` or of `fixed`.
+
+    Attributes:
+        rows: The decisions in the log.
+        logged: The reward per visitor in the log itself.
+        binary: Whether every reward is 0 or 1.
+        learning: The value of each policy that was replayed.
+        fixed: The value of the even split, of each given split, and of each single variant.
+    """
+
     rows: int
-    logged: Estimate  # the reward per visitor in the log itself
-    binary: bool  # whether every reward is 0 or 1
+    logged: Estimate
+    binary: bool
     learning: list[LearnedValue]
     fixed: list[FixedValue]
 
@@ -76,12 +99,25 @@ def replay(
     progress: Callable[[int, int], None] | None = None,
     **columns: Unpack[Columns],
 ) -> Replay:
-    """Value policies on a path or a data frame with one row for each visitor.
+    """Estimate from a log what other policies would have earned.
 
-    `policies` learn as they are replayed, with feedback after `batch` and `delay` kept rounds, and
-    see the numeric columns named in `context`. The even split, each single variant, and `splits`
-    such as `{"mostly new": {"old": 0.1, "new": 0.9}}` are valued as fixed policies. A log without
-    probabilities must look even, or be vouched for by `constant_split`.
+    Args:
+        log: A path, a data frame, a store's URL or a list of tables, with a row for each visitor.
+        policies: Those that learn as they are replayed. By default, a few that suit the log.
+        splits: Fixed splits to value, such as `{"mostly new": {"old": 0.1, "new": 0.9}}`. The even
+            split and each single variant always are.
+        context: Columns of numbers for the policies to see. A last feature of 1 is added, so that
+            a linear model has an intercept, unless one of them is a constant already.
+        constant_split: Vouches that an uneven split never changed, in a log without probabilities.
+        batch: Feedback arrives after each so many kept rounds.
+        delay: The kept rounds until a reward is known, as for `Runner`.
+        replications: Replays of each learning policy.
+        seed: Fixes the replays.
+        workers: The processes to use, as for `compare`.
+        engine: "auto", "compiled" or "python".
+        progress: Is called with the work that is done, and the work in all.
+        **columns: The names of columns: `arm`, `reward`, `time`, `probability` and `user`; and
+            `experiment`, if the log has several.
     """
     read = read_log(
         log, columns, [context] if isinstance(context, str) else context, constant_split
@@ -201,7 +237,7 @@ def _notes(
     if any(each.too_thin for each in learning) or any(each.too_thin for each in fixed):
         notes.append(
             f"Too thin to tell: the effective sample is under {MIN_SAMPLE} rows, or would hold "
-            f"under {MIN_EVENTS} conversions, or the log lacks some of the policy's choices. Trust "
-            "neither those values nor their intervals."
+            f"under {MIN_CONVERSIONS} conversions or {MIN_AMOUNTS} amounts, or the log lacks some "
+            "of the policy's choices. Trust neither those values nor their intervals."
         )
     return notes

@@ -5,12 +5,20 @@ from random import Random
 from typing import Any, Self
 
 import attrs
+import numpy as np
 from numpy.typing import NDArray
 
 from manyarms.abtest.reading.log import Log
 from manyarms.core import Environment
 from manyarms.core.validation import state
 from manyarms.engine import constant
+
+
+def _with_intercept(contexts: NDArray[Any]) -> NDArray[Any]:
+    """Without a constant feature, a linear model can only rank arms alike for every age."""
+    if not contexts.size or (contexts[0] * (contexts == contexts[0]).all(axis=0)).any():
+        return contexts
+    return np.column_stack([contexts, np.ones(len(contexts))])
 
 
 @attrs.define(eq=False)
@@ -43,7 +51,7 @@ class ReplayedLog(Environment):
             arms=constant(log.arms, int),
             rewards=constant(log.rewards),
             probabilities=constant(log.probabilities),
-            contexts=constant(log.contexts),
+            contexts=constant(_with_intercept(log.contexts)),
             rarest=float(log.probabilities.min()),
             complete=log.complete,
         )
