@@ -7,7 +7,7 @@ from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
 
 import numpy as np
 import pytest
-from serving import built_ins, in_forks, serve, setting
+from serving import built_ins, in_forks, query, serve, setting
 
 from manyarms import Learner, Policy
 from manyarms.policies import KLUCB, Restarting, Uniform
@@ -33,12 +33,16 @@ class Packrat(Policy):
         self.streaks, self.lists = defaultdict(lambda: 1), defaultdict(list)
         self.tally, self.order, self.met = Counter(), OrderedDict(), set()
         self.recent, self.records, self.squash = deque(maxlen=2), {}, np.tanh
+        self.long, self.wide = [0.1] * 15 + [-np.inf], np.zeros((4, 5), np.float32)
+        self.alias = self.long
         self.rng, self.unused = None, (random.SystemRandom(), frozenset("ab"), np)
 
     def update(self, step, feedback):
         arm, reward = visit = Visit(feedback.arm, feedback.reward)
         self.sums[reward][arm] += self.rng.random()
         self.streaks[arm] += 1
+        self.long[arm] += self.rng.random()
+        self.wide[arm, 1] += self.rng.random()
         self.lists[arm].append(reward)
         self.tally.update([arm])
         self.order[arm] = reward
@@ -53,6 +57,7 @@ class Packrat(Policy):
         score = sum(draws) + self.squash(self.sums[1.0].sum()) + self.streaks[0] + self.tally[1]
         score += len(self.lists[2]) + next(iter(self.order), 0) + len(self.met)
         score += sum(visit.reward for visit in self.recent) + self.records.get(0, Record()).count
+        score += max(self.alias) + float(self.wide[1, 1])
         return int(1000 * score) % step.n_arms
 
 
@@ -124,6 +129,14 @@ def test_a_fork_that_python_is_not_told_of_is_noticed_too(anywhere, monkeypatch)
     monkeypatch.setattr("os.fork", ctypes.PyDLL(None).fork)  # as uWSGI does
     one, other = in_forks(2, lambda _: [learner.choose().arm for _ in range(40)])
     assert one != other
+
+
+def test_forks_take_turns_with_a_generator_that_is_stored(on_sqlite):
+    learner = Learner(Gambler(random.Random(0)), list("abc"), store=on_sqlite)
+    in_forks(2, lambda _: [learner.choose().id for _ in range(15)])
+    alone = random.Random(0)
+    shown = query(on_sqlite, "SELECT arm FROM manyarms_decisions ORDER BY round")
+    assert shown == [("abc"[int(alone.random() * 3)],) for _ in range(30)]
 
 
 GENERATORS = random.Random(0), np.random.default_rng(0), np.random.RandomState(0)

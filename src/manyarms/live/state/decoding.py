@@ -1,5 +1,6 @@
 """JSON values back to the objects that `Encoder` saw."""
 
+from base64 import b64decode
 from collections import deque
 from collections.abc import Mapping
 from random import Random, SystemRandom
@@ -30,6 +31,8 @@ class Decoder:
         match value:
             case {"class": name, "fields": fields}:
                 return self._record(name, fields)
+            case {"floats": _}:
+                return self._extended([], value)
             case {"same": place}:
                 return self._rng if place == "rng" else self._seen[place]
             case {"float": text}:
@@ -81,13 +84,16 @@ class Decoder:
         self._seen.append(value)
         return value
 
-    def _extended(self, sequence: Any, items: list[Any]) -> Any:
+    def _extended(self, sequence: Any, items: Any) -> Any:
         self._met(sequence).extend(self._each(items))
         return sequence
 
-    def _each(self, items: list[Any]) -> list[Any]:
+    def _each(self, items: Any) -> list[Any]:
+        if type(items) is dict:
+            packed = b64decode(items["floats"])
+            return np.frombuffer(packed, "<f8").tolist()  # type: ignore[no-any-return]
         nested = not {list, dict}.isdisjoint(map(type, items))
-        return [self.decode(item) for item in items] if nested else items
+        return [self.decode(item) for item in items] if nested else list(items)
 
 
 def _generator(kind: str, position: Any) -> Any:

@@ -2,6 +2,8 @@
 
 import dataclasses
 import math
+import struct
+from base64 import b64encode
 from collections import Counter, OrderedDict, defaultdict, deque
 from random import Random, SystemRandom
 from types import BuiltinFunctionType, FunctionType, ModuleType
@@ -36,6 +38,8 @@ class Encoder:
     Attributes:
         named: Every class and function met so far, by the name that stands for it.
     """
+
+    _packs_from: float = 16
 
     def __init__(
         self,
@@ -113,14 +117,16 @@ class Encoder:
             raise self.refusal(f"a {position['bit_generator']}")
         return Encoder(self._policy).encode(position)
 
-    def _each(self, values: Any) -> list[Any]:
+    def _each(self, values: Any) -> Any:
         kinds = set(map(type, values))
-        # Long runs of plain numbers are most of a state, and need no look at each.
+        # Long runs of numbers are most of a state, and floats are slow to write as digits.
+        if kinds == _FLOAT and len(values) >= self._packs_from:
+            return {"floats": b64encode(struct.pack(f"<{len(values)}d", *values)).decode()}
         if kinds <= _PLAIN or (kinds == _FLOAT and math.isfinite(sum(values))):
             return list(values)
         return [self.encode(value) for value in values]
 
-    def _unordered(self, values: Any) -> list[Any]:
+    def _unordered(self, values: Any) -> Any:
         return self._each(sorted(values, key=repr))  # the same order in every process
 
     def _name(self, member: Any) -> str:

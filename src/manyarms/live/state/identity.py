@@ -1,6 +1,7 @@
 """A policy's class and parameters, which a saved learner or a store must match."""
 
 import json
+import math
 from typing import Any
 
 import attrs
@@ -36,6 +37,8 @@ def describe(found: dict[str, Any]) -> str:
 
 
 class _Parameters(Encoder):
+    _packs_from = math.inf  # people read these
+
     def _fields(self, record: Any) -> dict[str, Any]:
         declared = attrs.fields(type(record)) if attrs.has(type(record)) else ()
         learned = {field.name for field in declared if not field.init}

@@ -82,9 +82,10 @@ class StoreBook:
         getattr(self._chooser, change)(arm)
 
     def forked(self) -> None:
-        if not self._transaction.seeded:  # otherwise all workers take turns with stored generators
-            self._chooser.rng.seed()
-            forks.reseed(self._chooser.policy)
+        stored = self._chooser.progress(with_generator=self._transaction.seeded)
+        self._chooser.rng.seed()
+        forks.reseed(self._chooser.policy)
+        self._chooser.resume(stored, upgrade=False)  # workers take turns with stored generators
 
     def _run(self, statement: Any, **values: Any) -> list[Row]:
         rows = self._database.run(statement, key=self._transaction.key, **values)
