@@ -314,3 +314,19 @@ def test_a_policy_gets_the_features_and_observations_that_it_needs():
             return None
 
     assert check_policy(Thrifty()) is None
+
+
+def test_a_policy_is_not_tried_on_what_it_cannot_know():
+    class Whole(ExploitsAbsentArms):
+        needs = Needs(all_arms=True)
+
+    class Shop(Sleeping):
+        def observation(self):
+            return {"price": 2}
+
+    class Shopper(Aware):
+        def update(self, step, feedback):
+            self.price = feedback.observation["price"]
+
+    assert check_policy(Whole()) is None
+    assert check_policy(Shopper(), Shop([0.5, 0.5])) is None

@@ -37,6 +37,7 @@ class Patient(First):
         (lambda: Runner(Linear(2, 996), First()).run(10**5, record=True), "at most 20,000 pulls"),
         (lambda: Runner(COINS, First(), batch=10**8).run(10**9), "smaller batch"),
         (lambda: Runner(COINS, First(), delay=10**8).run(10**9), "shorter delay"),
+        (lambda: Runner(COINS, First(), 3 * 10**6, slate=2).set_up(10**9), "smaller batch"),
         (lambda: Runner(COINS, First(), delay=lambda rng: 10**9).run(10**10), "5,000,000 batches"),
         (lambda: Runner(RandomBernoulli(10**5), First(), slate=10**4).run(1), "slate times"),
         (lambda: Bernoulli(range(10**12)), "at most 100,000 arms, not 1,000,000,000,000"),
@@ -86,7 +87,9 @@ class Stubborn(Policy):
 
 
 def test_endless_rejection_is_an_error():
-    with pytest.raises(ValueError, match=r"Mortal rejected round 100 over 250,000 times .* available"):
+    with pytest.raises(
+        ValueError, match=r"round 100 over 250,000 times .* available"
+    ):
         Runner(Mortal([0.9, 0.1]), Stubborn()).run(200)
 
 

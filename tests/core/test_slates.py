@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from manyarms import Environment, Needs, Policy, RandomizedPolicy, Runner, Step, argmax
-from manyarms.core import Streams
+from manyarms.core import Streams, among_available
 from manyarms.environments import Bernoulli, Budgeted, Cascade, Linear, SharedLinear, Sleeping
+from manyarms.policies import EpsilonGreedy
 
 
 @attrs.define
@@ -350,3 +351,37 @@ def test_a_random_arm_is_any_available_one_with_the_same_chance(n_arms):
     counts = Counter(step.random_arm(rng) for _ in range(3000))
     assert sorted(counts) == step.available_arms()
     assert stats.chisquare(list(counts.values())).pvalue > 1e-4
+
+
+def test_simple_regret_is_against_every_arm_as_it_ends():
+    class Hidden(Sleeping):
+        stationary = False
+
+    environment = Hidden([0.9, 0.5, 0.2], awake=[0, 1, 1])
+    assert Runner(environment, Ranking([1, 2], 1)).run(3).simple_regret == pytest.approx(0.4)
+
+
+def test_outside_a_choice_the_step_shows_the_whole_round():
+    class Watcher(Ranking):
+        def update(self, step, feedback):
+            self.seen = step.place, step.available_arms(), step.n_available
+
+    assert Runner(ASLEEP, Watcher([1, 2]), slate=2).run(1).policy.seen == (0, [1, 2], 2)
+
+
+def test_a_delayed_reward_keeps_its_observation():
+    class Listener(First):
+        def update(self, step, feedback):
+            self.heard = feedback.observation
+
+    assert Runner(Budgeted([1], 0.25, 9), Listener(), delay=2).run(5).policy.heard == 0.25
+
+
+def test_ties_in_a_slate_are_random_even_for_the_policy_of_the_exact_rule():
+    runner = Runner(Bernoulli([0.5] * 3), EpsilonGreedy(0), slate=2)
+    assert len({tuple(runner.run(1, seed).pulls) for seed in range(30)}) == 3
+
+
+def test_available_arms_share_alike_when_none_of_them_has_any_chance():
+    step = Step.from_counts([0] * 3, [0] * 3, available=[False, True, True])
+    assert among_available([1, 0, 0], step) == [0, 0.5, 0.5]

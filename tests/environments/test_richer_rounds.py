@@ -3,6 +3,7 @@
 import math
 import statistics
 from collections import Counter
+from random import Random
 
 import attrs
 import numpy as np
@@ -19,8 +20,8 @@ from manyarms.environments import (
     RandomGaussian,
     SharedLinear,
     Sleeping,
+    lai_robbins,
 )
-from manyarms.environments.bounds import lai_robbins
 from manyarms.policies import Thompson
 
 LEVEL = 1e-4
@@ -64,6 +65,14 @@ def test_a_budget_ends_the_run_when_it_is_spent():
     assert [(turn.reward, turn.observation) for turn in turns] == [(1, 2), (0, 0.5)] * 2 + [(1, 2)]
     assert len(trace(Budgeted([1], costs=0.1, budget=1), InTurn(), 100)) == 10
     assert len(trace(Budgeted([1, 1, 1], costs=1, budget=4), InOrder(), 100, slate=3)) == 4
+
+
+def test_reset_restores_the_budget():
+    arms, rng = Budgeted([1], costs=1, budget=1), Random(0)
+    arms.pull(0, rng)
+    assert arms.exhausted()
+    arms.reset(rng)
+    assert not arms.exhausted()
 
 
 def test_random_costs_are_independent_of_rewards():
