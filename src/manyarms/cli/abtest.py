@@ -1,5 +1,6 @@
 """`manyarms plan`, `manyarms analyze` and `manyarms replay`."""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -25,6 +26,26 @@ Reward = Annotated[str | None, _column("The column of conversions or rewards.")]
 Visitors = Annotated[str | None, _column("In a summary, the column of visitors.")]
 Time = Annotated[str | None, _column("The column of days or times.", "--time", "--day")]
 Probability = Annotated[str | None, _column("The logged chance of showing the row's variant.")]
+User = Annotated[str | None, _column("The user's id, so that each user counts once.")]
+Sd = Annotated[str | None, _column("In a summary of amounts, their standard deviation.")]
+Experiment = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Which to read, if there are several.")
+]
+Control = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The variant that lifts are measured from.")
+]
+Exclude = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="A variant to leave out. Repeat it.")
+]
+LowerIsBetter = Annotated[
+    bool | None,
+    typer.Option(
+        "--lower-is-better/--higher-is-better",
+        help="Which way the reward is better.  [default: lower only for names such as churn]",
+    ),
+]
+Confidence = Annotated[float, _share("The level of verdicts and intervals.")]
+Delay = Annotated[int, options.count("Days that conversions take to come in.")]
 Cumulative = Annotated[bool | None, typer.Option(help="Whether daily rows are running totals.")]
 ConstantSplit = Annotated[
     bool, typer.Option("--constant-split", help="Vouch that an uneven split never changed.")
@@ -32,7 +53,9 @@ ConstantSplit = Annotated[
 Floor = Annotated[
     float | None, _share("The least traffic for a variant.  [default: a fifth of an even share]")
 ]
-BurnIn = Annotated[int, options.count("Split evenly until each variant has this many visitors.")]
+BurnIn = Annotated[
+    int, options.count("A variant keeps an even share until it has so many visitors.")
+]
 Policies = Annotated[
     list[str] | None,
     typer.Option(metavar="SPEC", help="A policy: see `manyarms list`. Repeat it for several."),
@@ -42,29 +65,46 @@ Policies = Annotated[
 def plan(
     context: typer.Context,
     visitors_per_day: Annotated[int, options.count("Visitors a day, over all variants.")],
-    days: Annotated[int, options.count("Days that the choice matters for: test and roll-out.")],
-    file: Annotated[
-        Path | None, typer.Argument(metavar="[FILE]", help="Past counts, as `analyze` reads them.")
+    days: Annotated[int, options.count("The longest that the test may run.")],
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[FILE]...", help="Past counts, as `analyze` reads them."),
     ] = None,
-    baseline: Annotated[float | None, _share("Without a file: the usual rate.")] = None,
+    horizon: Annotated[
+        int | None, options.count("Days that the choice matters for, in all.  [default: 180]")
+    ] = None,
+    baseline: Annotated[float | None, _share("Without a file: the usual rate or amount.")] = None,
+    spread: Annotated[
+        float | None, typer.Option(metavar="SD", help="For an amount: how much visitors differ.")
+    ] = None,
     lift: Annotated[
         float | None, _share("How far two variants typically differ, relative to the baseline.")
     ] = None,
     variants: Annotated[
         int | None, options.count("Without a file: how many.  [default: 2]")
     ] = None,
-    delay: Annotated[int, options.count("Days until a conversion is known.")] = 0,
+    lower_is_better: LowerIsBetter = None,
+    delay: Delay = 0,
     detect: Annotated[
-        float | None, _share("The lift to size the fixed test for.  [default: the typical one]")
+        float | None, _share("The smallest lift worth finding.  [default: the typical one]")
     ] = None,
+    planned_visitors: Annotated[
+        int | None, options.count("The size of the fixed test.  [default: for 80% power]")
+    ] = None,
+    confidence: Confidence = 0.95,
     policy: Policies = None,
     floor: Floor = None,
     burn_in: BurnIn = BURN_IN,
+    control: Control = None,
+    exclude: Exclude = None,
     arm: Arm = None,
     reward: Reward = None,
     visitors: Visitors = None,
     time: Time = None,
     probability: Probability = None,
+    user: User = None,
+    sd: Sd = None,
+    experiment: Experiment = None,
     cumulative: Cumulative = None,
     replications: Annotated[int, options.count("Simulated runs of each design.")] = 1_000,
     seed: options.Seed = 0,
@@ -77,6 +117,7 @@ def plan(
     \b
     Examples:
       manyarms plan --baseline 4% --lift 15% --variants 3 --visitors-per-day 2000 --days 28
+      manyarms plan --baseline 2.40 --spread 18 --lift 10% --visitors-per-day 9000 --days 28
       manyarms plan pilot.csv --visitors-per-day 2000 --days 28 --delay 2 --report plan.html
       manyarms plan pilot.csv --visitors-per-day 500 --days 14 --policy my_file.py:MyPolicy
     """
@@ -86,14 +127,19 @@ def plan(
     output.check_output(report, ".html", ".htm")
     with output.progress_bar() as bar:
         found = abtest.plan(
-            file,
+            _one_or_all(files) if files else None,
             visitors_per_day=visitors_per_day,
             days=days,
+            horizon=horizon,
             baseline=baseline,
+            spread=spread,
             lift=lift,
             variants=variants,
+            lower_is_better=lower_is_better,
             delay=delay,
             detect=detect,
+            planned_visitors=planned_visitors,
+            confidence=confidence,
             policies=parse_policies(policy) if policy else None,
             floor=floor,
             burn_in=burn_in,
@@ -101,6 +147,8 @@ def plan(
             seed=seed,
             engine=engine,
             progress=bar.update,
+            control=control,
+            exclude=exclude or (),
             cumulative=cumulative,
             **_columns(context),
         )
@@ -109,44 +157,82 @@ def plan(
 
 def analyze(
     context: typer.Context,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="CSV, TSV, xlsx or Parquet.")],
+    files: Annotated[
+        list[str],
+        typer.Argument(metavar="FILE...", help="CSV, TSV, xlsx or Parquet, or a store's URL."),
+    ],
+    control: Control = None,
+    split: Annotated[
+        str | None,
+        typer.Option(metavar="NAME=SHARE,...", help="The intended split: even, or A=90%,B=10%."),
+    ] = None,
+    planned_visitors: Annotated[
+        int | None, options.count("The size of the whole test, if it was fixed in advance.")
+    ] = None,
+    detect: Annotated[
+        float | None, _share("The smallest lift worth finding.  [default: at most 10%]")
+    ] = None,
+    lower_is_better: LowerIsBetter = None,
+    guardrails: Annotated[
+        list[str] | None,
+        _column(
+            "A metric that a roll-out must not harm. Add =higher or =lower to say which way is "
+            "better. Repeat it.",
+            "--guardrail",
+            "--guardrails",
+        ),
+    ] = None,
+    exclude: Exclude = None,
+    delay: Delay = 0,
+    confidence: Confidence = 0.95,
+    policy: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SPEC", help="Splits tomorrow's traffic.  [default: top-two-thompson, by day]"
+        ),
+    ] = None,
+    floor: Floor = None,
+    burn_in: BurnIn = BURN_IN,
     arm: Arm = None,
     reward: Reward = None,
     visitors: Visitors = None,
     time: Time = None,
     probability: Probability = None,
+    user: User = None,
+    sd: Sd = None,
+    experiment: Experiment = None,
     cumulative: Cumulative = None,
-    constant_split: ConstantSplit = False,
-    policy: Annotated[
-        str | None,
-        typer.Option(
-            metavar="SPEC",
-            help="Splits tomorrow's traffic.  [default: thompson]",
-        ),
-    ] = None,
-    floor: Floor = None,
-    burn_in: BurnIn = BURN_IN,
     report: options.Report = None,
     as_json: options.Json = False,
 ) -> None:
     """Say whether to stop a test or go on, and how to split tomorrow's traffic.
 
     It is safe to run every day. FILE is a summary (variant, visitors, conversions, and best of all
-    a day), one row for each visitor, or one reward column for each variant.
+    a day), one row for each visitor, or one reward column for each variant. Each variant may also
+    have a file of its own.
 
     \b
     Examples:
       manyarms analyze results.csv
-      manyarms analyze players.xlsx --arm version --reward retention_7 --report results.html
-      manyarms analyze results.csv --policy top-two-thompson --floor 5% --json
+      manyarms analyze results.csv --split even --planned-visitors 18000 --report results.html
+      manyarms analyze orders.xlsx --reward revenue --user customer --guardrail refunded
+      manyarms analyze control.csv new.csv --delay 2 --json
     """
     from manyarms import abtest
     from manyarms.experiments import parse_policy
 
     output.check_output(report, ".html", ".htm")
     found = abtest.analyze(
-        file,
-        constant_split=constant_split,
+        _one_or_all(files),
+        control=control,
+        split=split if split in (None, "even") else _read_split(str(split)),
+        planned_visitors=planned_visitors,
+        detect=detect,
+        lower_is_better=lower_is_better,
+        guardrails=dict(map(_read_guardrail, guardrails or [])),
+        exclude=exclude or (),
+        delay=delay,
+        confidence=confidence,
         policy=parse_policy(policy) if policy else None,
         floor=floor,
         burn_in=burn_in,
@@ -217,8 +303,17 @@ def replay(
 
 
 def _columns(context: typer.Context) -> dict[str, Any]:
-    roles = ("arm", "reward", "visitors", "time", "probability")
+    roles = ("arm", "reward", "visitors", "time", "probability", "user", "sd", "experiment")
     return {role: name for role in roles if (name := context.params.get(role)) is not None}
+
+
+def _one_or_all(files: list[str]) -> str | list[str]:
+    return files[0] if len(files) == 1 else files
+
+
+def _read_guardrail(text: str) -> tuple[str, str]:
+    column, _, better = text.rpartition("=")
+    return (column, better) if better in ("higher", "lower") else (text, "")
 
 
 def _read_split(text: str) -> dict[str, float]:
@@ -247,5 +342,8 @@ def _show(
         from manyarms.report.advice import advice_page
 
         output.check_output(report, ".html", ".htm")  # now that the inputs are known
-        page = advice_page(found, [output.command_line(context)])
+        # A store's URL may hold a password.
+        words = ["STORE_URL" if "://" in word else word for word in context.obj]
+        command = shlex.join(["manyarms", *words])
+        page = advice_page(found, [command])
         report.write_text(page.html(), encoding="utf-8")

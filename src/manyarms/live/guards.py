@@ -92,7 +92,3 @@ class Guards:
             for arm in tried:
                 shares[arm] = self.floor + free * chances[arm] / wanted
         return shares
-
-    def floored(self, chances: Sequence[float]) -> list[float]:
-        free = max(1.0 - self.floor * len(chances), 0.0)
-        return [self.floor + free * chance for chance in chances]

@@ -1,258 +1,302 @@
-"""What a test's results say: stop or go on, and how to split tomorrow's traffic."""
+"""`analyze`: read a test's results, check their health, and say whether to stop."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
 import attrs
 import numpy as np
 from scipy import special
 
-from manyarms.abtest.advice import Advice, chance
-from manyarms.abtest.analysis.evidence import Evidence, clearly_uneven, weigh
-from manyarms.abtest.analysis.split import made_ready, splits_from_counts
-from manyarms.abtest.reading import Counts, read_counts
-from manyarms.abtest.reading.layout import Columns
-from manyarms.core import Policy, Step, instance_of
+from manyarms.abtest import reading
+from manyarms.abtest.analysis import health, periods, roles, wording
+from manyarms.abtest.analysis.adjusted import AdjustedCounts
+from manyarms.abtest.analysis.decision import Decision, check_guardrail, decide, visitors_left
+from manyarms.abtest.analysis.evidence import Evidence, by_variant, ratio
+from manyarms.abtest.analysis.results import Analysis, Difference, Guardrail, History, Variant
+from manyarms.abtest.analysis.split import splits_from_counts, tomorrow
+from manyarms.abtest.analysis.stopping import Look, StoppingRule
+from manyarms.abtest.reading import Columns, Counts
+from manyarms.core import Policy, instance_of, number, one_of, optional, whole
 from manyarms.experiments import describe
 from manyarms.live import BURN_IN, Guards
-from manyarms.policies import Thompson
-from manyarms.policies.maths import beta_p_best
 from manyarms.stats import Estimate, Floats
-from manyarms.text import Table
 
-
-@attrs.frozen
-class Variant:
-    name: str
-    visitors: int
-    conversions: int
-    rate: float | None  # None without visitors
-    p_best: float  # from the totals, under Beta(1, 1) priors
-    expected_loss: float  # conversions per visitor lost to the best variant, if this one is chosen
-    share: float  # of tomorrow's traffic
-
-
-@attrs.frozen
-class Difference:
-    """The leader's rate less the rate of the variant called `name`."""
-
-    name: str
-    lead: Estimate
-
-
-@attrs.frozen(kw_only=True, repr=False)
-class Analysis(Advice):
-    """`verdict` is "stop", "go on", or None when the table cannot support one."""
-
-    verdict: str | None
-    winner: str | None
-    leader: str
-    arms: list[Variant]  # in order of name
-    differences: list[Difference]
-
-    def tables(self) -> list[Table]:
-        places = _places(self.arms)
-        variants = [
-            [
-                arm.name,
-                f"{arm.visitors:,}",
-                f"{arm.conversions:,}",
-                "-" if arm.rate is None else f"{arm.rate:.{places}%}",
-                chance(arm.p_best),
-                f"{100 * arm.expected_loss:.{places + 1}f}",
-                f"{arm.share:.1%}",
-            ]
-            for arm in self.arms
-        ]
-        leads = [
-            [each.name, *(_points(end, places) for end in attrs.astuple(each.lead))]
-            for each in self.differences
-        ]
-        counted = ["variant", "visitors", "conversions", "rate"]
-        return [
-            Table([*counted, "chance best", "expected loss", "tomorrow"], variants),
-            Table([f"lead of {self.leader} over", "points", "at least", "at most"], leads),
-        ]
+MAX_GUARDRAILS = 20
 
 
 def analyze(
     table: Any,
     *,
-    constant_split: bool = False,
+    control: Any = None,
+    split: Mapping[Any, float] | str | None = None,
+    planned_visitors: int | None = None,
+    detect: float | None = None,
+    lower_is_better: bool | None = None,
+    guardrails: Sequence[str] | Mapping[str, str] = (),
+    exclude: Sequence[str] = (),
+    delay: int = 0,
+    confidence: float = 0.95,
     policy: Policy | None = None,
     floor: float | None = None,
     burn_in: int = BURN_IN,
     cumulative: bool | None = None,
     **columns: Unpack[Columns],
 ) -> Analysis:
-    """Judge a test from a path, a data frame or `{name: (visitors, conversions)}`.
+    """Say whether a test can stop, and how to split tomorrow's traffic if not.
 
-    Look as often as you like: the chance of ever being told to stop for a variant that is not the
-    best is at most 5%. `constant_split` vouches that an uneven split never changed. Tomorrow's
-    split comes from `policy` (Thompson sampling by default), with at least `floor` for each
-    variant, and is even until each has `burn_in` visitors. It never evens out uneven totals.
-    `arm`, `reward`, `visitors`, `time` and `probability` name columns.
+    Look as often as you like: among equal variants, at most 5% of tests ever name a winner.
+
+    Args:
+        table: A path, a data frame or a store's URL; a list of them, or `{variant: table}`, if each
+            variant has its own; or totals, as `{name: (visitors, conversions)}` or
+            `{name: (visitors, mean, standard deviation)}`.
+        control: The variant that lifts are measured from. By default the one called "control",
+            "original", "A" or the like, or else the first by name.
+        split: Each variant's intended share of the traffic, or "even", if that never changes. A
+            test whose traffic is off it gets no verdict.
+        planned_visitors: The size of the whole test, if it was fixed in advance. The test then ends
+            there, or earlier on strong evidence, and needs far fewer visitors.
+        detect: The smallest relative lift worth finding. The test ends once no larger one is left.
+            By default 10%, less at rates above 6%, and none in a planned test.
+        lower_is_better: Whether less of the reward is better. By default only for names such as
+            "unsubscribed" or "churn".
+        guardrails: Columns that a roll-out must not harm. A rise is harm, except for names such as
+            "revenue" or "retention". To say which way is better, give `{column: "higher"}` or
+            `{column: "lower"}`.
+        exclude: Variants to leave out.
+        delay: The days that conversions take to come in. So many last days are set aside.
+        confidence: The level of the verdict and of every interval.
+        policy: What splits tomorrow's traffic. By default top-two Thompson sampling, unless the
+            split is declared or the table has only totals.
+        floor: The least share that the policy gives a variant; by default a fifth of an even one.
+        burn_in: A variant keeps an even share until it has had so many visitors.
+        cumulative: Whether a daily summary holds running totals, if it looks as if it might.
+        **columns: The names of the columns `arm`, `reward`, `visitors`, `time`, `probability`,
+            `user` and `sd`, where they are not usual ones; and the `experiment` to read, if there
+            are several.
 
     >>> found = analyze({"control": (4000, 120), "short form": (4000, 200)})
     >>> found.verdict, found.winner
     ('stop', 'short form')
     """
+    if "constant_split" in columns:
+        raise TypeError(
+            'declare the split itself in place of constant_split: split={"A": 0.9, ...}'
+        )
     if policy is not None and not splits_from_counts(instance_of(Policy)("policy", policy)):
         raise ValueError(f"{describe(policy)} cannot give a split from counts alone; Thompson can")
-    counts = read_counts(table, cumulative, **columns)
-    names, guards = counts.names, Guards.checked(len(counts.names), floor, burn_in)
-    visitors, conversions = counts.visitors.sum(axis=0), counts.reward.sums.sum(axis=0)
-    compared = counts.weighted or counts
-    evidence = weigh(compared.visitors, compared.reward.sums)
+    risk = 1 - number(0.5, 0.999999)("confidence", confidence)
+    planned = optional(whole(1, 10**15))("planned_visitors", planned_visitors)
+    detect = optional(number(0, 1e3, strict=True))("detect", detect)
+    lower = one_of(None, False, True)("lower_is_better", lower_is_better)
+    delay = whole(0, 10_000)("delay, in days,", delay)
+    signs = roles.guardrail_signs(guardrails)
+    whole(0, MAX_GUARDRAILS)("the number of guardrails", len(signs))
+    exclude = [exclude] if isinstance(exclude, str) else list(exclude)
 
-    alphas, betas = 1 + conversions, 1 + visitors - conversions
-    p_best, losses = beta_p_best(alphas.tolist(), betas.tolist()), _expected_losses(alphas, betas)
-    pooled = len(counts.visitors) == 1 and counts.weighted is None
-    confounded = pooled and not constant_split and clearly_uneven(visitors)
-    shares, why = _tomorrow(counts, evidence, guards, policy, confounded)
-    arms = [
-        Variant(name, int(n), int(won), float(won / n) if n else None, best, float(loss), share)
-        for name, n, won, best, loss, share in zip(
-            names, visitors, conversions, p_best, losses, shares, strict=True
-        )
-    ]
-
-    standing = evidence.standing()
-    leader = max(range(len(names)), key=lambda arm: (standing[arm], visitors[arm] > 0, p_best[arm]))
-    differences = [
-        Difference(name, _lead(evidence, leader, arm))
-        for arm, name in enumerate(names)
-        if arm != leader
-    ]
-    verdict = None if confounded else "stop" if standing[leader] > 1 else "go on"
-    wins_once = bool(evidence.wins_one_look()[leader])
-    return Analysis(
-        finding=_finding(verdict, arms, arms[leader], differences),
-        notes=[*_notes(counts, verdict, arms, leader, wins_once), why, *counts.notes],
-        verdict=verdict,
-        winner=names[leader] if verdict == "stop" else None,
-        leader=names[leader],
-        arms=arms,
-        differences=differences,
+    counts = reading.read_counts(
+        table, cumulative, guardrails=list(signs), exclude=exclude, **columns
     )
-
-
-def _tomorrow(
-    counts: Counts, evidence: Evidence, guards: Guards, policy: Policy | None, confounded: bool
-) -> tuple[Sequence[float], str]:
-    """Tomorrow's split, and the reason for it."""
-    visitors, conversions = counts.visitors.sum(axis=0), counts.reward.sums.sum(axis=0)
-    even = [1 / len(visitors)] * len(visitors)
-    if visitors.min() < guards.burn_in:
-        return even, (
-            f"Tomorrow's split is even until each variant has {guards.burn_in:,} visitors: "
-            f"{counts.names[visitors.argmin()]} has {visitors.min():,.0f}."
+    counts = periods.as_planned(periods.complete(counts, delay), planned)
+    names, assumed = counts.names, []
+    place = roles.find_control(names, control)
+    if place is None:
+        assumed.append(f"{names[0]} is taken as the control. Name another with --control.")
+    if lower is None and (lower := roles.sounds_bad(counts.reward.name)):
+        assumed.append(
+            f"Lower is taken to be better for {counts.reward.name}. If it is not, say so with "
+            "--higher-is-better (in Python, lower_is_better=False)."
         )
-    aside = " --policy top-two-thompson earns less, and proves sooner." * (policy is None)
-    policy = Thompson() if policy is None else policy
-    adjusted = visitors * evidence.adjusted_rates(visitors, conversions)
-    step = Step.from_counts(visitors.tolist(), adjusted.tolist())
-    shares = guards.split(made_ready(policy, step), step)
-    if confounded and shares[visitors.argmax()] < max(shares):
-        # Totals that became level again would hide the days on which they were not.
-        return guards.floored((visitors / visitors.sum()).tolist()), (
-            "Tomorrow's split stays much as it was: evening out uneven totals could crown a false "
-            "winner. To move traffic to the leader, give the counts by day."
-        )
-    if not counts.periods and counts.weighted is None:
-        aside = " If you follow it, keep the counts by day: uneven totals get no verdict."
-    return shares, (
-        f"Tomorrow's split, if the test goes on, is from {describe(policy)}, with at least "
-        f"{100 * guards.floor:.3g}% for each variant.{aside}"
+    rule = StoppingRule(
+        control=place or 0,
+        challengers=len(names) - 1,
+        risk=risk,
+        planned=planned,
+        detect=detect,
+        sign=-1 if lower else 1,
     )
-
-
-def _expected_losses(alphas: Floats, betas: Floats) -> Floats:
-    """The mean of the best rate less each variant's: the area between their distributions."""
-    low = special.betaincinv(alphas, betas, 1e-12).max()
-    high = special.betainccinv(alphas, betas, 1e-12).max()
-    # However narrow a contender is, it lies within a few of its own widths of `low`.
-    points = low + (high - low) * np.linspace(0, 1, 2001) ** 4
-    below = special.betainc(alphas[:, None], betas[:, None], points)
-    before = low * below[:, 0] - alphas / (alphas + betas) * special.betainc(alphas + 1, betas, low)
-    return np.asarray(np.maximum(before, 0) + np.trapezoid(below - below.prod(axis=0), points))
-
-
-def _lead(evidence: Evidence, leader: int, other: int) -> Estimate:
-    weight, lead = evidence.weight[leader, other], evidence.lead[leader, other]
-    if not weight:
-        return Estimate(math.nan, -1.0, 1.0)
-    radius = evidence.radius()[leader, other]
-    return Estimate(*np.clip((lead + radius * np.array([0, -1, 1])) / weight, -1, 1).tolist())
-
-
-def _places(arms: list[Variant]) -> int:
-    """Decimals of a percentage, enough for three digits of the highest rate."""
-    highest = max(arm.rate or 0.0 for arm in arms)
-    return max(2, -math.floor(math.log10(highest))) if highest else 2
-
-
-def _points(value: float, places: int) -> str:
-    return "-" if math.isnan(value) else f"{100 * value:+z.{places}f}"
-
-
-def _finding(
-    verdict: str | None, arms: list[Variant], leader: Variant, differences: list[Difference]
-) -> str:
-    if verdict is None:
-        return (
-            "No verdict: the variants had clearly unequal traffic, and totals cannot tell a better "
-            "variant from one that got its traffic on better days. Give the counts by day, or log "
-            "each visitor's probability. If the split never changed, say so with --constant-split "
-            "(in Python, constant_split=True)."
+    test = _Test(counts, rule, roles.declared_split(names, split, exclude), list(signs.values()))
+    if rule.overran(test.look):
+        assumed.append(
+            "These totals are far past the planned size, so a winner needs as much evidence as in "
+            "a test with no plan. Counts by day would be judged as of the planned end."
         )
-    closest = min(differences, key=lambda each: each.lead.low)
-    lead, low, high = (f"{100 * end:z.{_places(arms)}f}" for end in attrs.astuple(closest.lead))
-    if verdict == "stop":
-        others = " and is also clear of every other variant" * (len(arms) > 2)
-        return (
-            f"Stop, and roll out {leader.name}. It beats {closest.name} by {lead} percentage "
-            f"points (between {low} and {high}){others}."
-        )
-    if math.isnan(closest.lead.mean):
-        return f"Go on. {leader.name} and {closest.name} have not yet had visitors side by side."
-    if not any(each.lead.mean > 0 for each in differences):
-        return "Go on. No variant is ahead."
-    return (
-        f"Go on. {leader.name} is ahead, but that could be luck: its lead over {closest.name} is "
-        f"between {low} and {high} percentage points."
-    )
+    return test.analysis(policy, Guards.checked(len(names), floor, burn_in), assumed)
 
 
-def _notes(
-    counts: Counts, verdict: str | None, arms: list[Variant], leader: int, wins_once: bool
-) -> list[str]:
-    days, weighted = len(counts.visitors), counts.weighted is not None
-    hold = "would hold if the split was constant" if verdict is None else "hold"
-    notes = [
-        f"Leads are in percentage points. Their 95% intervals {hold}, all at once and however "
-        "often you look. Expected loss is the points you would give up, on average, by choosing "
-        "that variant now."
-    ]
-    if verdict == "go on" and wins_once:
-        notes.append(
-            "If you fixed the size of this test in advance and this is your only look, you may "
-            f"stop: {arms[leader].name} wins the ordinary z-test at 95%. If you have been "
-            "watching, that is no proof, since equal variants often pass it on some day."
+class _Test:
+    """One look at one test: its evidence, its health, and the variants that are still in it."""
+
+    def __init__(
+        self, counts: Counts, rule: StoppingRule, split: Floats | None, signs: list[int]
+    ) -> None:
+        self.counts, self.rule, self.split = counts, rule, split
+        self.names, self.control = counts.names, rule.control or 0
+        self.look = periods.look_at(counts)
+        self.visitors, self.reward, guarded = periods.comparable(counts)
+        self.evidence = Evidence.of_table(self.visitors, self.reward)
+        self.radius = rule.radius(self.evidence, self.look)
+        totals = self.visitors.sum(axis=0), self.reward.sums.sum(axis=0)
+        self.adjusted = AdjustedCounts.of(self.evidence, *totals, rule.sign)
+
+        self.traffic = health.check_traffic(counts, split)
+        self.guardrails: list[Guardrail] = []
+        for metric, sign in zip(guarded, signs, strict=False):
+            harm = attrs.evolve(rule, sign=sign)
+            self.guardrails += check_guardrail(harm, self.look, self.visitors, metric, self.names)
+        self.paused = np.flatnonzero(periods.paused(counts.visitors)).tolist()
+        self.running = [arm for arm in range(len(self.names)) if arm not in self.paused]
+        harmful = self._with_guardrail("harmed")
+        self.allowed = [arm for arm in self.running if arm not in harmful]
+        self.chances = self._of_all(self.adjusted.among(self.running).chances(), self.running)
+
+    def _with_guardrail(self, status: str) -> set[int]:
+        found = {each.variant for each in self.guardrails if each.status == status}
+        return {arm for arm, name in enumerate(self.names) if name in found}
+
+    def _of_all(self, values: Any, arms: list[int]) -> list[float]:
+        """The `values` of some `arms`, and 0 for the rest."""
+        filled = np.zeros(len(self.names))
+        filled[arms] = values
+        return [float(value) for value in filled]
+
+    def decision(self) -> Decision:
+        contest = self.allowed if len(self.allowed) > 1 else self.running
+        found = decide(self.rule, self.evidence, self.look, contest, self.chances)
+        if self.traffic.status == "failed":
+            return Decision(None, "traffic", found.leader)
+        if not self.evidence.has_spread and len(self.visitors) == 1 and not self.look.periods:
+            return Decision(None, "no spread", found.leader)
+        if contest != self.allowed and not (
+            found.verdict == "stop" and found.leader in self.allowed
+        ):
+            return Decision(None, "guardrail", found.leader)
+        doubted = self._with_guardrail("in doubt")
+        if found.verdict == "stop" and found.leader in doubted:
+            return Decision("go on", "guardrail in doubt", found.leader)
+        return attrs.evolve(found, as_good=[arm for arm in found.as_good if arm not in doubted])
+
+    def analysis(self, policy: Policy | None, guards: Guards, assumed: list[str]) -> Analysis:
+        counts, names, control, decision = self.counts, self.names, self.control, self.decision()
+        leader = decision.leader
+        rivals = self.allowed if leader in self.allowed and self.allowed[1:] else self.running
+        challenger = max(
+            (arm for arm in rivals if arm != control),
+            key=lambda arm: (arm == leader, self.rule.sign * self.adjusted.means[arm]),
         )
-    elif verdict == "go on" and arms[leader].p_best > 0.95:
-        notes.append(
-            f"If you must choose today, choose {arms[leader].name}. Its high chance of being best "
-            "is not yet proof: watched every day, equal variants often show one too."
+        served = self.allowed or [control]
+        broken = self.traffic.status == "failed"
+        shares, why = tomorrow(
+            counts,
+            self.adjusted,
+            served,
+            policy=policy,
+            split=self.split,
+            guards=guards,
+            broken=broken,
         )
-    if days > 1 or weighted:
-        ways = [f"within each of {days:,} days"] * (days > 1)
-        ways += ["with visitors weighted by their logged probability"] * weighted
-        notes.append(f"Variants were compared {', '.join(ways)}.")
-        if max(arm.p_best for arm in arms) > arms[leader].p_best + 0.05:
-            notes.append(
-                "Rate, chance best and expected loss use plain totals, which favour a variant that "
-                "had more traffic on good days. Here they disagree with the leads: trust the leads."
+        gaps = self.evidence.gaps(self.radius)
+        leads = gaps[:, leader] if self.rule.sign > 0 else gaps[:, :, leader]
+        pace = periods.visitors_per_day(counts)
+        left = self._visitors_left() if decision.reason == "unproven" else None
+        found = Analysis(
+            finding="",
+            notes=[],
+            verdict=decision.verdict,
+            reason=decision.reason,
+            winner=names[leader] if decision.verdict == "stop" else None,
+            as_good=[names[arm] for arm in decision.as_good],
+            leader=names[leader],
+            control=names[control],
+            challenger=names[challenger],
+            arms=self._variants(gaps, self._of_all(shares, served)),
+            differences=[
+                Difference(names[arm], _estimate(leads[:, arm])) for arm in rivals if arm != leader
+            ],
+            guardrails=self.guardrails,
+            checks=[
+                self.traffic,
+                health.check_periods(counts, self.evidence),
+                *health.check_variants(counts, self.paused),
+                *health.check_users(counts),
+            ],
+            worth=_estimate(gaps[:, challenger, control] * (30 * pace if pace else 10_000)),
+            worth_over="30 days" if pace else "10,000 visitors",
+            days_left=math.ceil(left / pace) if left and pace else None,
+            visitors_left=int(left) if left else None,
+            detect=float(self.rule.negligible(self.evidence)[leader][rivals].max()),
+            confidence=round(1 - self.rule.risk, 12),
+            metric=counts.reward.name,
+            binary=counts.reward.binary,
+            lower_is_better=self.rule.sign < 0,
+            dates=[counts.periods[0], counts.periods[-1]] if counts.periods else None,
+            history=self._history(challenger) if counts.periods else None,
+        )
+        wins_one_look = self.rule.suggests(self.evidence)[leader, rivals].sum() == len(rivals) - 1
+        notes = [
+            *assumed,
+            *(
+                each.detail
+                for each in found.checks
+                if each.status == "noted" and each.name != "Users"
+            ),
+            *wording.notes(found, self.rule.planned is not None, bool(wins_one_look)),
+            *([why] if why and decision.verdict == "go on" else []),
+            *counts.notes,
+        ]
+        return attrs.evolve(found, finding=wording.finding(found), notes=notes)
+
+    def _variants(self, gaps: Floats, shares: list[float]) -> list[Variant]:
+        counts, evidence, control = self.counts, self.evidence, self.control
+        visitors, totals = counts.visitors.sum(axis=0), counts.reward.sums.sum(axis=0)
+        lifts = evidence.lifts(self.radius)
+        z = ratio(abs(evidence.lead), np.sqrt(evidence.variance))[:, control]
+        tested = (evidence.weight * evidence.variance)[:, control] > 0
+        losses = self._of_all(self.adjusted.among(self.running).expected_losses(), self.running)
+        status = dict.fromkeys(self.paused, "paused") | dict.fromkeys(self.allowed, "running")
+        return [
+            Variant(
+                name=name,
+                status=status.get(arm, "harmful"),
+                visitors=int(visitors[arm]),
+                conversions=int(totals[arm]) if evidence.binary else float(totals[arm]),
+                rate=float(totals[arm] / visitors[arm]) if visitors[arm] else None,
+                adjusted_rate=float(self.adjusted.means[arm]) if visitors[arm] else None,
+                lift=None if arm == control else _estimate(lifts[:, arm, control]),
+                absolute_lift=None if arm == control else _estimate(gaps[:, arm, control]),
+                p_value=float(2 * special.ndtr(-z[arm]))
+                if tested[arm] and arm != control
+                else None,
+                p_best=self.chances[arm],
+                expected_loss=losses[arm],
+                share=shares[arm],
             )
-    return notes
+            for arm, name in enumerate(self.names)
+        ]
+
+    def _visitors_left(self) -> float | None:
+        rows, arms = slice(-periods.RECENT, None), self.allowed
+        each = Evidence.of_each(self.visitors[rows, arms].T, by_variant(self.reward, rows, arms))
+        return visitors_left(
+            self.rule.among(arms),
+            self.evidence.among(arms),
+            self.look,
+            recent=each.with_sums(each.sums.sum(axis=-1)),
+            recent_visitors=float(self.counts.visitors[rows].sum()),
+        )
+
+    def _history(self, challenger: int) -> History:
+        counts, pair = self.counts, [challenger, self.control]
+        each = Evidence.of_each(
+            self.visitors[:, pair].T, by_variant(self.reward, slice(None), pair)
+        )
+        so_far = each.with_sums(each.sums.cumsum(axis=-1))
+        looks = Look(counts.visitors.sum(axis=1).cumsum(), np.arange(len(counts.periods)) + 1)
+        lifts = so_far.lifts(self.rule.among(pair).radius(so_far, looks))[:, 0, 1]
+        rates = np.where(counts.visitors > 0, ratio(counts.reward.sums, counts.visitors), np.nan)
+        return History(list(counts.periods), list(counts.starts), rates, lifts)
+
+
+def _estimate(ends: Floats) -> Estimate:
+    return Estimate(*ends.tolist())

@@ -1,118 +1,98 @@
-"""Ways to run an experiment, each played in many simulated worlds."""
+"""The two ways that a test can run, each played in many simulated tests."""
 
 import math
-from collections.abc import Iterator
+from collections import deque
 
 import attrs
 import numpy as np
-from scipy import special
 
-from manyarms.abtest.analysis.evidence import Evidence, critical_z, weigh
-from manyarms.abtest.planning.beliefs import Beliefs
-from manyarms.abtest.planning.traffic import Day, Setting
+from manyarms.abtest.analysis.evidence import ratio
+from manyarms.abtest.analysis.stopping import Look, StoppingRule
+from manyarms.abtest.planning.setting import Known, Setting
+from manyarms.abtest.planning.traffic import Serve
 from manyarms.stats import Floats
-
-POWER = 0.8
 
 
 @attrs.frozen(eq=False)
 class Endings:
-    """How each simulated experiment went."""
+    """How each simulated test went."""
 
-    visitors: Floats  # experiment x variant, over all days
-    chosen: Floats  # experiment x variant: 1 for the one that it ends on
+    visitors: Floats  # variant x test, over all days of the setting
+    chosen: Floats  # variant x test: 1 for the one that it ends on
     declared: Floats  # 1 if it calls that variant a winner
     day: Floats  # of the choice
 
 
-def roll_out_after(size: float, needs_proof: bool, setting: Setting) -> Endings:
+def look_once(size: float, rule: StoppingRule | None, setting: Setting) -> Endings:
     """Test `size` visitors on each variant, then give the rest to the favourite.
 
-    With `needs_proof`, that is called a winner only if a z-test puts it above all the others.
+    That is called a winner if the `rule` says so from the totals, or if there is no rule.
     """
-    rates, rng, n_arms = setting.rates, setting.generator(), setting.beliefs.n_arms
-    size = min(size, setting.visitors / n_arms)
+    beliefs, rates, rng = setting.beliefs, setting.rates, setting.generator()
+    size = min(size, setting.visitors / beliefs.n_arms)
     tested = np.full(rates.shape, math.floor(size), dtype=float)
-    conversions = rng.binomial(math.floor(size), rates).astype(float)
-    chosen, declared = setting.beliefs.favourite(tested, conversions, rng), np.ones(len(rates))
-    if needs_proof:
-        proven = weigh(tested[None], conversions[None]).wins_one_look()
-        declared = proven.any(axis=1).astype(float)
-        chosen = np.where(declared[:, None], proven, chosen)
+    wins = rng.binomial(math.floor(size), rates).astype(float)
+    chosen, declared = beliefs.favourite(tested, wins), np.ones(rates.shape[1])
+    if rule is not None:
+        evidence = Known.of_day(tested, wins, beliefs).evidence
+        winner = rule.judge(evidence, Look(rule.planned, 0)).winner
+        declared = winner.any(axis=0).astype(float)
+        chosen = np.where(declared, ratio(winner, winner.sum(axis=0)), chosen)
     # The split stays even while the last conversions come in.
-    until = n_arms * size + (setting.delay * setting.visitors_per_day if size else 0)
+    until = beliefs.n_arms * size + (setting.delay * setting.visitors_per_day if size else 0)
     even = min(until, setting.visitors)
     setting.progress(1.0)
     return Endings(
-        visitors=even / n_arms + (setting.visitors - even) * chosen,
+        visitors=even / beliefs.n_arms + (setting.visitors - even) * chosen,
         chosen=chosen,
         declared=declared,
-        day=np.full(len(rates), float(math.ceil(round(until / setting.visitors_per_day, 9)))),
+        day=np.full(len(declared), float(math.ceil(round(until / setting.visitors_per_day, 9)))),
     )
 
 
-def look_daily(days: Iterator[Day], setting: Setting) -> Endings:
-    """Follow a design until the rule of `analyze` says stop, then roll out the winner."""
-    shape, evidence = setting.rates.shape, Evidence.empty(setting.rates.shape)
-    served, visitors, conversions, chosen = np.zeros((4, *shape))
-    decided = np.full(shape[0], math.inf)
-    for number, day in enumerate(days, start=1):
-        served += np.where(
-            (decided < number)[:, None], setting.visitors_per_day * chosen, day.visitors
-        )
-        visitors += day.visitors
-        conversions += day.conversions
-        evidence.add_day(day.visitors, day.conversions)
-        for winner, known in (day.named, number), (evidence.standing() > 1, number + setting.delay):
-            first = winner.any(axis=1) & (known < decided)
-            chosen[first], decided[first] = winner[first], known
-    declared = decided < math.inf
-    favourite = setting.beliefs.favourite(visitors, conversions, setting.generator())
-    return Endings(
-        visitors=served,
-        chosen=np.where(declared[:, None], chosen, favourite),
-        declared=declared.astype(float),
-        day=np.minimum(decided, setting.days + setting.delay),
-    )
+def look_daily(serve: Serve, rule: StoppingRule, setting: Setting, first_look: int = 1) -> Endings:
+    """Apply the rule of `analyze` as each day's results come in, and roll out when it ends a test.
 
-
-def powered_size(rate: float, gap: float, n_arms: int) -> int:
-    """Visitors per variant for a z-test to find this gap between two rates four times in five.
-
-    >>> powered_size(0.68, 0.02 * 0.68, n_arms=2)
-    18468
+    A test that ends with no winner, or runs out of days, takes its favourite.
     """
-    z = critical_z(n_arms) + special.ndtri(POWER)
-    return max(1, round(float(2 * rate * (1 - rate) * (z / gap) ** 2)))
+    beliefs, count = setting.beliefs, setting.rates.shape[1]
+    none = np.zeros(setting.rates.shape)
+    endings = Endings(none.copy(), none.copy(), np.zeros(count), np.zeros(count))
+    tests = np.arange(count)  # those that are still running
+    known = Known.of_day(none, none, beliefs)
+    waiting: deque[Floats] = deque()
+    last_day = setting.days + setting.delay
+    for day in range(1, last_day + 1):
+        winner, ended = np.zeros(known.wins.shape, bool), np.full(len(tests), day == last_day)
+        if day <= setting.days:
+            served = serve(day - 1, known, tests)
+            endings.visitors[:, tests] += served.due
+            waiting.append(np.zeros((2, *setting.rates.shape)))
+            waiting[-1][..., tests] = served.visitors, served.wins
+            if served.named is not None:
+                winner = served.named > 0
+        if (complete := day - setting.delay) > 0:
+            visitors, wins = waiting.popleft().take(tests, axis=-1)
+            known += Known.of_day(visitors, wins, beliefs)
+        if complete >= first_look:
+            ruling = rule.judge(known.evidence, Look(complete * setting.visitors_per_day, complete))
+            winner, ended = (
+                np.where(winner.any(axis=0), winner, ruling.winner),
+                ended | ruling.ended,
+            )
+        declared = np.asarray(winner.any(axis=0))
+        ended |= declared
+        setting.progress(1 / last_day)
+        if not ended.any():
+            continue
 
-
-def most_profitable_size(beliefs: Beliefs, visitors: int, waiting: int) -> int:
-    """The visitors per variant that earn most over test and roll-out together.
-
-    This is Feit and Berman's (2019) Test & Roll, solved numerically so that it takes any number of
-    variants, unequal beliefs, and `waiting` visitors who come while results are due.
-
-    >>> most_profitable_size(Beliefs.from_lift(0.68, 0.03 * 2**0.5 / 0.68, 2), 100_000, 0)
-    2284
-    """
-    means, variances = beliefs.means - beliefs.means.mean(), beliefs.variances
-    noise = beliefs.means * (1 - beliefs.means)
-
-    def gain(size: int) -> float:
-        if size == 0:
-            return float(visitors * means.max())
-        # After the test, each variant's posterior mean is about normal.
-        spreads = variances / np.sqrt(variances + noise / size)
-        points = np.linspace((means - 7 * spreads).max(), (means + 7 * spreads).max(), 1001)
-        below = special.ndtr((points[:, None] - means) / spreads).prod(axis=1)
-        best = points[0] + np.trapezoid(1 - below, points)
-        return float(max(visitors - waiting - beliefs.n_arms * size, 0) * best)
-
-    sizes = [0, *np.geomspace(1, max(1, visitors // beliefs.n_arms), 40).astype(int).tolist()]
-    while True:  # zoom in around the best so far
-        sizes = sorted(set(sizes))
-        best = int(np.argmax([gain(size) for size in sizes]))
-        low, high = sizes[max(best - 1, 0)], sizes[min(best + 1, len(sizes) - 1)]
-        if high - low <= 2:
-            return int(sizes[best])
-        sizes = [sizes[best], *np.linspace(low, high, 9).astype(int).tolist()]
+        favourite = beliefs.favourite(known.visitors[:, ended], known.wins[:, ended])
+        chosen = np.where(declared[ended], ratio(winner, winner.sum(axis=0))[:, ended], favourite)
+        done, tests, known = tests[ended], tests[~ended], known.only(~ended)
+        endings.chosen[:, done], endings.declared[done] = chosen, declared[ended]
+        endings.visitors[:, done] += chosen * setting.visitors_per_day * max(setting.days - day, 0)
+        endings.day[done] = day
+        if not len(tests):
+            setting.progress(1 - day / last_day)
+            break
+    return endings

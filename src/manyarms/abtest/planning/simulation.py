@@ -1,37 +1,35 @@
-"""Which design to run: each is simulated, side by side, in the worlds that could be true."""
+"""`plan`: each design is simulated, side by side, on the rates that could be true."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any, Unpack
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Unpack
 
 import attrs
 import numpy as np
 
-from manyarms.abtest.analysis.split import splits_from_counts
-from manyarms.abtest.planning import designs, luck
+from manyarms.abtest import reading
+from manyarms.abtest.analysis import roles
+from manyarms.abtest.analysis.stopping import DETECT, StoppingRule
+from manyarms.abtest.planning import sampling
 from manyarms.abtest.planning.beliefs import Beliefs
-from manyarms.abtest.planning.prospects import Plan, Prospect, recommend
-from manyarms.abtest.planning.traffic import Setting, by_cohort, by_visitor
-from manyarms.abtest.reading import read_counts
-from manyarms.abtest.reading.layout import Columns
-from manyarms.core import Policy, Runner, Seed
-from manyarms.core.streams import stream_key
-from manyarms.core.validation import number, one_of, whole
+from manyarms.abtest.planning.catalogue import Catalogue, as_typed
+from manyarms.abtest.planning.prospects import Design, Plan, Prospect, recommend, simplest_good
+from manyarms.abtest.planning.setting import Setting
+from manyarms.core import Policy, Seed, number, one_of, optional, stream_key, whole
 from manyarms.engine import ENGINES
-from manyarms.environments import Bernoulli
-from manyarms.experiments import Entry, Policies, enter
+from manyarms.experiments import enter
 from manyarms.live import BURN_IN, Guards
-from manyarms.policies import EpsilonGreedy, Thompson, TopTwoThompson
+from manyarms.stats import Floats
+from manyarms.text import counted
 
+if TYPE_CHECKING:
+    from manyarms.abtest.reading import Columns
+    from manyarms.experiments import Policies
+
+HORIZON = 180  # days
 MAX_VARIANTS = 50
 MAX_DAYS = 1_000
 MAX_SPLITS = 10_000_000  # replications x days x variants
 MAX_PAIRS = 2_500_000  # replications x variants x variants
-MAX_VISITS = 2_000_000_000  # replications x visitors, for a policy played visitor by visitor
-MAX_WAITING = 10_000_000  # its visitors whose feedback is not yet due
-
-# What a design is, in words that tell the user how to run it, and how to play it.
-_Design = tuple[str, Callable[[Setting], designs.Endings]]
 
 
 def plan(
@@ -39,138 +37,152 @@ def plan(
     *,
     visitors_per_day: int,
     days: int,
+    horizon: int | None = None,
     baseline: float | None = None,
+    spread: float | None = None,
     lift: float | None = None,
     variants: int | None = None,
+    lower_is_better: bool | None = None,
     delay: int = 0,
     detect: float | None = None,
-    policies: Policies | None = None,
+    planned_visitors: int | None = None,
+    confidence: float = 0.95,
+    policies: "Policies | None" = None,
     floor: float | None = None,
     burn_in: int = BURN_IN,
     replications: int = 1_000,
     seed: Seed = 0,
     engine: str = "auto",
     progress: Callable[[int, int], None] | None = None,
+    control: Any = None,
+    exclude: Sequence[str] = (),
     cumulative: bool | None = None,
-    **columns: Unpack[Columns],
+    **columns: "Unpack[Columns]",
 ) -> Plan:
     """Simulate the usual designs and any other `policies`, and recommend one.
 
-    Give `past` counts, as `analyze` takes them, or else a `baseline` rate, the `lift` by which two
-    variants typically differ (0.1 is a tenth of the baseline) and the number of `variants` (2).
-    Conversions are known `delay` days late. The fixed test is sized to `detect` a lift, by default
-    the typical one. `floor` and `burn_in` apply to the two Thompson designs, as in `analyze`.
+    Args:
+        past: Past results, as `analyze` takes them. Without them, give `baseline` and `lift`.
+        visitors_per_day: Over all variants.
+        days: The longest that the test may run.
+        horizon: The days that the choice matters for, test included. By default 180, or `days` if
+            that is more.
+        baseline: The usual conversion rate or, with `spread`, the usual amount for each visitor.
+        spread: For an amount such as revenue, its standard deviation between visitors.
+        lift: How far two variants typically differ: 0.1 is a tenth of the baseline.
+        variants: How many there are, with the control; by default 2.
+        lower_is_better: As in `analyze`.
+        delay: The days that conversions take to come in.
+        detect: The smallest relative lift worth finding. The fixed test has 80% power for it, and
+            the others end once no larger one is left. By default the fixed test is sized for the
+            typical lift.
+        planned_visitors: A size for the fixed test, in place of the one with 80% power.
+        confidence: The level of the verdicts.
+        policies: More designs, as `compare` takes policies. They run with no floor.
+        floor: The least share for a variant in the two Thompson designs, as in `analyze`.
+        burn_in: For those designs, as in `analyze`.
+        replications: The simulated runs of each design.
+        seed: Of those runs. A call that is too close for them is settled by the runs of seed 0, so
+            that the advice does not depend on the seed.
+        engine: "auto", "python" or "compiled". It changes only the speed.
+        progress: Is called with the work done, and the work in all.
+        control: For `past`, as in `analyze`.
+        exclude: Likewise.
+        cumulative: Likewise.
+        **columns: Likewise.
     """
+    lower = one_of(None, False, True)("lower_is_better", lower_is_better)
+    delay = whole(0, MAX_DAYS)("delay, in days,", delay)
     notes: list[str] = []
+    options: list[str] = []
     if past is not None:
-        if (baseline, lift, variants) != (None, None, None):
+        if (baseline, spread, lift, variants) != (None, None, None, None):
             raise ValueError("give past counts, or a baseline and a lift, but not both")
-        counts = read_counts(past, cumulative, **columns)
+        counts = reading.read_counts(past, cumulative, exclude=exclude, **columns)
         whole(2, MAX_VARIANTS)("the number of variants", len(counts.names))
-        beliefs, notes = Beliefs.from_counts(counts), list(counts.notes)
+        lower = roles.sounds_bad(counts.reward.name) if lower is None else lower
+        place = roles.find_control(counts.names, control)
+        beliefs, notes = Beliefs.from_counts(counts, place, -1 if lower else 1), list(counts.notes)
+        for name, value in {"control": control, **columns}.items():
+            options += [] if value is None else [f"--{name}", str(value)]
+        if cumulative is not None:
+            options.append("--cumulative" if cumulative else "--no-cumulative")
+        if not lower and roles.sounds_bad(counts.reward.name):
+            options.append("--higher-is-better")
     elif baseline is None or lift is None:
         raise ValueError("give past counts, or both a baseline rate and a plausible lift")
-    elif cumulative is not None or any(name is not None for name in columns.values()):
-        raise TypeError(f"without past counts, {', '.join(columns) or 'cumulative'} has no use")
     else:
+        for_past = {"control": control, "exclude": exclude or None, "cumulative": cumulative}
+        if unused := [name for name, value in (for_past | columns).items() if value is not None]:
+            raise TypeError(f"without past counts, {', '.join(unused)} has no use")
         n_arms = whole(2, MAX_VARIANTS)("variants", 2 if variants is None else variants)
-        beliefs = Beliefs.from_lift(baseline, lift, n_arms)
+        beliefs = Beliefs.from_lift(baseline, lift, n_arms, spread, -1 if lower else 1)
 
     days = whole(1, MAX_DAYS)("days", days)
     most = min(MAX_SPLITS // (days * beliefs.n_arms), MAX_PAIRS // beliefs.n_arms**2)
-    name = f"replications of {days:,} days and {beliefs.n_arms} variants"
+    name = f"replications of {counted(days, 'day')} and {beliefs.n_arms} variants"
     replications = whole(20, most)(name, replications)
-    key = stream_key(seed)
-    rates = luck.generator(*key).beta(beliefs.alphas, beliefs.betas, (replications, beliefs.n_arms))
     setting = Setting(
-        beliefs,
-        # Each world has a twin in which the variants are equal, to count false winners.
-        np.vstack([rates, rates.mean(axis=1, keepdims=True).repeat(beliefs.n_arms, axis=1)]),
-        whole(1, 10**9)("visitors_per_day", visitors_per_day),
-        days,
-        whole(0, MAX_DAYS)("delay, in days,", delay),
-        key,
-        one_of(*ENGINES)("engine", engine),
+        beliefs=beliefs,
+        rates=_true_rates(beliefs, replications, stream_key(seed)),
+        visitors_per_day=whole(1, 10**9)("visitors_per_day", visitors_per_day),
+        days=days,
+        horizon=max(days, HORIZON) if horizon is None else whole(days, 36_500)("horizon", horizon),
+        delay=delay,
+        key=stream_key(seed),
+        engine=one_of(*ENGINES)("engine", engine),
     )
-    guards = Guards.checked(beliefs.n_arms, floor, burn_in)
-    field = _usual_designs(setting, detect, guards)
+    detect = optional(number(1e-6, 1e3))("detect", detect)
+    typical = float(f"{beliefs.typical_lift:.3g}")
+    rule = StoppingRule(
+        control=beliefs.control,
+        challengers=beliefs.n_arms - 1,
+        risk=1 - number(0.5, 0.999999)("confidence", confidence),
+        # The default of `analyze` would call off a test whose typical lift is smaller.
+        detect=detect or (typical if typical < DETECT else None),
+        sign=beliefs.sign,
+    )
+    options += ["--lower-is-better"] if lower else []
+    options += ["--delay", str(delay)] if delay else []
+    options += ["--confidence", as_typed(confidence)] if confidence != 0.95 else []
+
+    catalogue = Catalogue(setting, rule, options)
+    designs = catalogue.usual(
+        detect or min(typical, _largest_lift(beliefs)),
+        optional(whole(beliefs.n_arms, 10**15))("planned_visitors", planned_visitors),
+        Guards.checked(beliefs.n_arms, floor, burn_in),
+    )
     for entry in [] if policies is None else enter(policies, Policy, "policies"):
-        label = entry.label + " (as given)" * (entry.label in field)
-        field[label] = _plug_in(entry, setting)
+        taken = any(entry.label == design.name for design in designs)
+        name = f"{entry.label} (as given)" if taken else entry.label
+        designs.append(catalogue.plug_in(name, entry, replications))
 
-    if progress:
-        setting = attrs.evolve(setting, progress=_Meter(progress, len(field)).add)
-    prospects = [
-        Prospect.of(name, how, play(setting), setting) for name, (how, play) in field.items()
-    ]
-    return recommend(prospects, setting, notes)
-
-
-def _usual_designs(setting: Setting, detect: float | None, guards: Guards) -> dict[str, _Design]:
-    """From the simplest to the most involved, which is the order of preference in a tie."""
-    beliefs, rate = setting.beliefs, float(setting.beliefs.means.mean())
-    lift = beliefs.typical_gap / rate if detect is None else number(1e-9, 1e9)("detect", detect)
-    powered = designs.powered_size(rate, lift * rate, beliefs.n_arms)
-    needed = -(-powered * beliefs.n_arms // setting.visitors_per_day)
-    fixed = f"test {powered:,} visitors per variant (80% power for a lift of {100 * lift:.3g}%)"
-    if needed > setting.days:
-        fixed += f", which would take {needed:,} days, so it is cut short"
-    waiting = setting.delay * setting.visitors_per_day
-    size = designs.most_profitable_size(beliefs, setting.visitors, waiting)
-    short = f"test {size:,} visitors per variant, then roll out the leader, proven or not"
-    until = "until analyze says stop"
-    guarded = f"with at least {100 * guards.floor:.3g}% for each variant, {until}"
-
-    def daily(policy: Policy, guards: Guards = Guards()) -> Any:  # noqa: B008
-        return lambda setting: designs.look_daily(by_cohort(policy, guards, setting), setting)
-
-    return {
-        "even split": (
-            "split evenly on every day, and judge once at the end",
-            partial(designs.roll_out_after, setting.visitors, True),
-        ),
-        "fixed test": (
-            f"{fixed}, then roll out the leader",
-            partial(designs.roll_out_after, powered, True),
-        ),
-        "even split, stop early": (f"split evenly {until}", daily(EpsilonGreedy(1.0))),
-        "Test & Roll": (
-            short if size else "run no test, and roll out the leader now",
-            partial(designs.roll_out_after, size, False),
-        ),
-        "epsilon-greedy": (
-            f"each day, give the leader 90% and split the rest evenly, {until}",
-            daily(EpsilonGreedy(0.1)),
-        ),
-        "Thompson": (
-            f"each day, split by the chance of being best, {guarded}",
-            daily(Thompson(), guards),
-        ),
-        "top-two Thompson": (
-            f"each day, split between the likely best and its closest rival, {guarded}",
-            daily(TopTwoThompson(), guards),
-        ),
-    }
+    meter = _Meter(progress or (lambda done, total: None), len(designs))
+    prospects = _played(designs, attrs.evolve(setting, progress=meter.add), replications)
+    choice, close = simplest_good(prospects)
+    if close and setting.key != (key := stream_key(0)):
+        usual = attrs.evolve(setting, key=key, rates=_true_rates(beliefs, replications, key))
+        choice, _ = simplest_good(_played(designs, usual, replications))
+        notes.append("The call is too close for these runs, so those of seed 0 settled it.")
+    return recommend(prospects, choice, setting, rule.risk, notes)
 
 
-def _plug_in(entry: Entry, setting: Setting) -> _Design:
-    """A policy as it is, with no floor. One that does not fit is refused before any work."""
-    policy, how = entry.plugin, f"run {entry.description} with daily updates and no floor"
-    Runner(Bernoulli(setting.rates[0]), policy).set_up(setting.visitors)
-    if splits_from_counts(policy):
-        return how, lambda setting: designs.look_daily(
-            by_cohort(policy, Guards(), setting), setting
-        )
-    waiting = setting.visitors_per_day * min(setting.delay + 1, setting.days)
-    if len(setting.rates) // 2 * setting.visitors > MAX_VISITS or waiting > MAX_WAITING:
-        raise ValueError(
-            f"{entry.label} is played visitor by visitor, which allows {MAX_VISITS:,} visitors "
-            f"over all replications and {MAX_WAITING:,} awaiting feedback: lower them, or give "
-            "the policy `probabilities` and `counts_only = True`"
-        )
-    if setting.beliefs.visitors.any() and not policy.starts_from_counts:
-        how += "; it cannot use the past counts"
-    return how, lambda setting: designs.look_daily(by_visitor(policy, setting), setting)
+def _true_rates(beliefs: Beliefs, replications: int, key: tuple[int, int]) -> Floats:
+    """Rates as variant x test: plausible ones, then some equal ones to count false winners."""
+    shape = replications, beliefs.n_arms
+    rates = sampling.generator(*key).beta(beliefs.alphas, beliefs.betas, shape).T
+    equal = rates[:, : max(replications // 4, 20)].mean(axis=0)
+    return np.hstack([rates, np.tile(equal, (beliefs.n_arms, 1))])
+
+
+def _largest_lift(beliefs: Beliefs) -> float:
+    """The lift that goes half of the way to nothing but wins."""
+    room = beliefs.step * (1 - float(beliefs.means.mean())) / 2
+    return room / max(abs(beliefs.baseline), 1e-12)
+
+
+def _played(designs: list[Design], setting: Setting, replications: int) -> list[Prospect]:
+    return [Prospect.of(design, setting, replications) for design in designs]
 
 
 @attrs.define

@@ -1,108 +1,88 @@
-"""Many simulated experiments at once, day by day: each day's visitors and conversions."""
+"""How each design splits a day's visitors, in many simulated tests at once."""
 
-from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from copy import deepcopy
 from random import Random
 from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
 from manyarms.abtest.analysis.split import made_ready
-from manyarms.abtest.planning import luck
-from manyarms.abtest.planning.beliefs import Beliefs
-from manyarms.core import Policy, Runner, Step
-from manyarms.core.arithmetic import total
-from manyarms.core.loop import Run
-from manyarms.core.streams import Streams
-from manyarms.core.validation import state
+from manyarms.abtest.planning import sampling
+from manyarms.abtest.planning.setting import Known, Setting
+from manyarms.core import Policy, Run, Runner, Step, Streams, probabilities_of, state, total
 from manyarms.engine import execute
 from manyarms.environments import Bernoulli
 from manyarms.live import Guards
 from manyarms.stats import Floats
 
+Indices = NDArray[np.intp]
+
 _ROUNDS_PER_SPLIT = 200  # about what one call of `probabilities` costs, as the engine counts work
 
 
 class Day(NamedTuple):
-    """Each array is experiment x variant."""
+    """Each array is variant x test."""
 
     visitors: Floats
-    conversions: Floats
-    named: Floats  # 1 for the variant that a policy has stopped its own test on
+    wins: Floats
+    due: Floats  # the visitors on average, from which gains are reckoned
+    named: Floats | None = None  # 1 for the variant that a policy has stopped its own test on
 
 
-@attrs.frozen(eq=False)
-class Setting:
-    """What every design is up against."""
-
-    beliefs: Beliefs
-    rates: Floats  # experiment x variant: the truth
-    visitors_per_day: int
-    days: int
-    delay: int  # days
-    key: tuple[int, int]
-    engine: str = "auto"
-    progress: Callable[[float], None] = lambda share: None  # of one design, since the last call
-
-    @property
-    def visitors(self) -> int:
-        return self.visitors_per_day * self.days
-
-    def generator(self) -> np.random.RandomState:
-        return luck.generator(*self.key, 1)
-
-    def first_step(self) -> Step:
-        past = self.beliefs
-        step = Step.from_counts(past.visitors.tolist(), past.conversions.tolist())
-        step.rounds = step.t + self.visitors
-        return step
+# From the day's number, and what is known in some of the tests, to that day in those tests.
+Serve = Callable[[int, Known, Indices], Day]
 
 
-def by_cohort(policy: Policy, guards: Guards, setting: Setting) -> Iterator[Day]:
-    """Split each day's visitors by the policy's `probabilities`, so that cost follows days."""
-    rates, rng, step = setting.rates, setting.generator(), setting.first_step()
+def evenly(setting: Setting) -> Serve:
+    rng, n_arms = setting.generator(), setting.beliefs.n_arms
+
+    def serve(day: int, known: Known, tests: Indices) -> Day:
+        return _drawn(np.full((n_arms, len(tests)), 1 / n_arms), tests, setting, rng)
+
+    return serve
+
+
+def by_cohort(policy: Policy, guards: Guards, setting: Setting) -> Serve:
+    """Split each day as `analyze` would advise with this policy, so that cost follows days."""
+    rng, step = setting.generator(), setting.first_step()
     policy = made_ready(policy, step)
-    pulls, totals, pending = np.zeros((3, *rates.shape))
-    pulls += setting.beliefs.visitors
-    totals += setting.beliefs.conversions
-    waiting: deque[Day] = deque()
 
-    def job() -> _Splits:
-        return _Splits(
-            policy, guards, deepcopy(step), pulls, totals, pending, np.zeros(rates.shape)
-        )
+    def serve(day: int, known: Known, tests: Indices) -> Day:
+        known = known.after(setting.beliefs)
+        columns = (*known.adjusted(setting.beliefs.sign).for_policies(), known.visitors)
+        pulls, totals, visitors = (np.ascontiguousarray(each.T) for each in columns)
 
-    for days_left in range(setting.days, 0, -1):
-        units = days_left * len(rates) * _ROUNDS_PER_SPLIT  # all that compiling would speed up
-        shares = execute(job, units, setting.engine)[0].shares
-        sums = shares.sum(axis=1)
-        if not ((shares >= 0).all() and np.allclose(sums, 1, rtol=0, atol=1e-6)):
-            raise ValueError(f"the probabilities of {type(policy).__name__} must sum to 1")
-        visitors = luck.allot(setting.visitors_per_day, shares, rng)
-        conversions = rng.binomial(visitors.astype(int), rates)
-        waiting.append(Day(visitors, conversions.astype(float), np.zeros(rates.shape)))
-        setting.progress(1 / setting.days)
-        yield waiting[-1]
-        pending += visitors
-        if len(waiting) > setting.delay:
-            seen, converted, _ = waiting.popleft()
-            pending -= seen
-            pulls += seen
-            totals += converted
+        def job() -> _Splits:
+            shares = np.zeros(pulls.shape)
+            return _Splits(policy, guards, deepcopy(step), pulls, totals, visitors, shares)
+
+        units = (
+            (setting.days - day) * len(tests) * _ROUNDS_PER_SPLIT
+        )  # all that compiling speeds up
+        return _drawn(execute(job, units, setting.engine)[0].shares.T, tests, setting, rng)
+
+    return serve
+
+
+def _drawn(shares: Floats, tests: Indices, setting: Setting, rng: np.random.RandomState) -> Day:
+    visitors = sampling.allot(setting.visitors_per_day, shares, rng)
+    wins = rng.binomial(visitors.astype(int), setting.rates[:, tests]).astype(float)
+    return Day(visitors, wins, setting.visitors_per_day * shares)
 
 
 @attrs.define(eq=False)
 class _Splits:
-    """An engine job: one day's split in each experiment."""
+    """An engine job: one day's split in each test. Arrays are test x variant."""
 
     policy: Policy
     guards: Guards
     step: Step
     pulls: Floats
     totals: Floats
-    pending: Floats
+    visitors: Floats
     shares: Floats
     count: int = 0
     done: bool = False
@@ -110,28 +90,28 @@ class _Splits:
     def work(self, budget: int) -> int:
         step, first = self.step, self.count
         self.count = min(first + 1 + budget // _ROUNDS_PER_SPLIT, len(self.shares))
+        visitors = [0.0] * step.n_arms
         for row in range(first, self.count):
             for arm in range(step.n_arms):
                 step.pulls[arm] = int(self.pulls[row][arm])
                 step.totals[arm] = float(self.totals[row][arm])
-                step.pending[arm] = int(self.pending[row][arm])
-            step.received = sum(step.pulls)
-            step.t = step.received + sum(step.pending)
-            split = self.guards.split(self.policy, step)
+                visitors[arm] = float(self.visitors[row][arm])
+            step.t = step.received = sum(step.pulls)
+            split = self.guards.shares(probabilities_of(self.policy, step), visitors)
             for arm in range(step.n_arms):
                 self.shares[row][arm] = split[arm]
         self.done = self.count == len(self.shares)
         return (self.count - first) * _ROUNDS_PER_SPLIT
 
 
-def by_visitor(policy: Policy, setting: Setting) -> Iterator[Day]:
+def by_visitor(policy: Policy, setting: Setting) -> Serve:
     """Play the policy on the one loop, with feedback at the end of each day."""
-    batch, rates = setting.visitors_per_day, setting.rates
+    batch, rates = setting.visitors_per_day, np.ascontiguousarray(setting.rates.T)
     past = setting.first_step() if policy.starts_from_counts else None
     # The loop ends a batch when `t` is a multiple of it, so the first day must start on one.
     start = -(-past.t // batch) * batch if past else 0
-    world = _Counting(rates[0])
-    run = Runner(world, policy, batch, setting.delay * batch).set_up(start + setting.visitors)
+    environment = _Counting(rates[0])
+    run = Runner(environment, policy, batch, setting.delay * batch).set_up(start + setting.visitors)
     if past:
         run.step = attrs.evolve(past, t=start, rounds=run.rounds)
 
@@ -140,10 +120,14 @@ def by_visitor(policy: Policy, setting: Setting) -> Iterator[Day]:
         return _Runs(run, setting.key, rates, batch, setting.days, blank[0], blank[1], blank[2])
 
     units = len(rates) * setting.visitors
-    done, _ = execute(job, units, setting.engine, lambda rounds: setting.progress(rounds / units))
-    for day in range(setting.days):
-        rows = slice(day, None, setting.days)
-        yield Day(done.visitors[rows], done.conversions[rows], done.named[rows])
+    done, _ = execute(job, units, setting.engine, lambda _: setting.progress(0.0))
+
+    def serve(day: int, known: Known, tests: Indices) -> Day:
+        rows = tests * setting.days + day
+        visitors = done.visitors[rows].T
+        return Day(visitors, done.conversions[rows].T, visitors, done.named[rows].T)
+
+    return serve
 
 
 @attrs.define
@@ -199,26 +183,26 @@ class _Runs:
 
     def _begin(self) -> Run:
         self._run = run = deepcopy(self.template)
-        world: Any = run.environment
+        environment: Any = run.environment
         for arm in range(run.step.n_arms):
-            world.rates[arm] = float(self.rates[self._row // self.days][arm])
+            environment.rates[arm] = float(self.rates[self._row // self.days][arm])
         self._streams.seed(self.key, self._row // self.days)
         run.start(self._streams)
         return run
 
     def _end_day(self, run: Run) -> None:
-        world: Any = run.environment
+        environment: Any = run.environment
         if run.ended:  # the policy has stopped its test, so the rest go to the arm that it names
             if run.recommended is None:
                 run.finish(self._streams)
             if run.recommended is None:
                 raise ValueError(f"{type(run.policy).__name__} stopped, but has no `recommend`")
-            world.visitors[run.recommended] += self.batch - total(world.visitors)
+            environment.visitors[run.recommended] += self.batch - total(environment.visitors)
             self.named[self._row][run.recommended] = 1.0
         for arm in range(run.step.n_arms):
-            self.visitors[self._row][arm] = world.visitors[arm]
-            self.conversions[self._row][arm] = world.conversions[arm]
-            world.visitors[arm] = world.conversions[arm] = 0.0
+            self.visitors[self._row][arm] = environment.visitors[arm]
+            self.conversions[self._row][arm] = environment.conversions[arm]
+            environment.visitors[arm] = environment.conversions[arm] = 0.0
         self._row, self._today = self._row + 1, 0
         if self._row % self.days == 0:
             self._run = None

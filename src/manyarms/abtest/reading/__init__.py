@@ -1,7 +1,15 @@
 """From a user's table to counts, or to a log of decisions."""
 
-from manyarms.abtest.reading.counting import read_counts
-from manyarms.abtest.reading.counts import Counts, Metric, Users, Weighted
-from manyarms.abtest.reading.layout import Columns
+from typing import TYPE_CHECKING
 
-__all__ = ["Columns", "Counts", "Metric", "Users", "Weighted", "read_counts"]
+from manyarms.core import lazy_exports
+
+if TYPE_CHECKING:
+    from manyarms.abtest.reading.counting import read_counts as read_counts
+    from manyarms.abtest.reading.counts import Counts as Counts
+    from manyarms.abtest.reading.counts import Metric as Metric
+    from manyarms.abtest.reading.counts import Users as Users
+    from manyarms.abtest.reading.counts import Weighted as Weighted
+    from manyarms.abtest.reading.layout import Columns as Columns
+else:
+    __getattr__, __dir__, __all__ = lazy_exports(__name__)

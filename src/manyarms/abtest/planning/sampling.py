@@ -1,4 +1,4 @@
-"""Random draws for many simulated experiments at once."""
+"""Random draws for many simulated tests at once."""
 
 import numpy as np
 
@@ -11,11 +11,12 @@ def generator(*key: int) -> np.random.RandomState:
 
 
 def allot(visitors: int, shares: Floats, rng: np.random.RandomState) -> Floats:
-    """A multinomial draw for each row of shares: each variant takes its part of what is left."""
-    rest = np.cumsum(shares[:, ::-1], axis=1)[:, ::-1]
+    """A multinomial draw for each column of shares: each variant takes its part of what is left."""
+    rest = np.cumsum(shares[::-1], axis=0)[::-1]
     parts = np.divide(shares, rest, out=np.zeros(shares.shape), where=rest > 0)
-    left, counts = np.full(len(shares), visitors), np.zeros(shares.shape)
-    for variant in range(shares.shape[1]):
-        counts[:, variant] = taken = rng.binomial(left, parts[:, variant])
+    left, counts = np.full(shares.shape[1], visitors), np.zeros(shares.shape)
+    for variant, part in enumerate(parts[:-1]):
+        counts[variant] = taken = rng.binomial(left, part)
         left -= taken
+    counts[-1] = left
     return counts

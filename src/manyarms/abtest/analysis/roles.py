@@ -1,0 +1,99 @@
+"""What the user's words mean: which variant is the control, and which way each metric is better."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from manyarms.core import number, one_of
+from manyarms.stats import Floats
+
+_CONTROLS = ["control|ctrl", "original|baseline|holdout", "current|existing|default|old|off", "a"]
+_BAD = (
+    r"unsub\w*|churn\w*|bounce[ds]?|refund(s|ed)?|errors?|crash\w*|cancel\w*|complain\w*|"
+    r"abandon\w*|uninstall\w*|chargebacks?|fail\w*|latency|opt(ed)? ?outs?|spam"
+)
+_GOOD = (
+    r"revenue|profit|margin|sales?|purchase[ds]?|orders?|ordered|conver\w*|retention|retained|"
+    r"click\w*|sign(ed)? ?ups?|subscri\w*|spend|bought|paid|engage\w*|activ\w*|renew\w*"
+)
+_NEGATION = "no|not|non|never|free|without|saved|avoided|prevented|recovered"
+
+
+def _has(name: str, words: str) -> bool:
+    """Whether one of the words stands in the name, as in `did_churn` or `didChurn`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).casefold()
+    return bool(re.search(rf"\b({words})\b", spaced))
+
+
+def sounds_bad(metric: str) -> bool:
+    """Whether a metric's name says that lower is better.
+
+    >>> sounds_bad("unsubscribed"), sounds_bad("crash_free"), sounds_bad("clicks")
+    (True, False, False)
+    """
+    return _has(metric, _BAD) and not _has(metric, _NEGATION)
+
+
+def guardrail_signs(guardrails: Sequence[str] | Mapping[str, str] | str) -> dict[str, int]:
+    """For each guardrail, -1 if a rise is harm, as it is unless said or named otherwise.
+
+    >>> guardrail_signs(["tickets", "revenue"]), guardrail_signs({"rating": "higher"})
+    ({'tickets': -1, 'revenue': 1}, {'rating': 1})
+    """
+    if not isinstance(guardrails, Mapping):
+        guardrails = dict.fromkeys([guardrails] if isinstance(guardrails, str) else guardrails, "")
+    signs = {}
+    for name, better in guardrails.items():
+        if better:
+            higher = one_of("higher", "lower")(f"the better way for {name!r}", better) == "higher"
+        else:
+            higher = _has(str(name), _GOOD) and not _has(str(name), f"{_BAD}|{_NEGATION}")
+        signs[name] = 1 if higher else -1
+    return signs
+
+
+def find_control(names: list[str], control: Any) -> int | None:
+    """The place of the variant that is named as the control, or else that is called like one."""
+    if control is not None:
+        return _place(names, control, "control")
+    for words in _CONTROLS:
+        found = [arm for arm, name in enumerate(names) if _has(name, words)]
+        if len(found) == 1:
+            return found[0]
+    return None
+
+
+def declared_split(
+    names: list[str], split: Mapping[Any, float] | str | None, excluded: Collection[str]
+) -> Floats | None:
+    """Each variant's intended share, in any unit."""
+    if split is None:
+        return None
+    if isinstance(split, str) and split == "even":
+        return np.ones(len(names))
+    if not isinstance(split, Mapping):
+        raise TypeError(f"split must be 'even', or give each variant's share, not {split!r}")
+    shares, left_out = np.zeros(len(names)), {_plain(name) for name in excluded}
+    for name, share in split.items():
+        if _plain(name) not in left_out:
+            checked = number(0, 1e15, strict=True)(f"the share of {name!r}", share)
+            shares[_place(names, name, "split")] = checked
+    if not shares.all():
+        raise ValueError(f"split gives no share to {names[shares.argmin()]!r}: add or exclude it")
+    return shares
+
+
+def _plain(name: Any) -> str:
+    return str(name).strip().casefold()
+
+
+def _place(names: list[str], wanted: Any, option: str) -> int:
+    if str(wanted) in names:
+        return names.index(str(wanted))
+    alike = [arm for arm, name in enumerate(names) if _plain(name) == _plain(wanted)]
+    if len(alike) != 1:
+        known = ", ".join(map(repr, names[:10])) + (", ..." if len(names) > 10 else "")
+        raise ValueError(f"{option} names {str(wanted)!r}, but the variants are {known}")
+    return alike[0]
