@@ -40,7 +40,7 @@ def read_store(store: str, experiment: str | None = None) -> StoredDecisions:
         store: The URL that the `Learner` was given.
         experiment: The experiment's name, if the store has several.
     """
-    database = Database(store, writes=False)
+    database, now = Database(store, writes=False), time.time()
     try:
         connection = database.begin()
         found = _experiment(database, connection, experiment)
@@ -58,7 +58,7 @@ def read_store(store: str, experiment: str | None = None) -> StoredDecisions:
         why = "they, or many made around the same time, still await a reward"
         remedy = "Where only successes are recorded, give the Learner a window=, or call expire"
     else:  # a worker may not yet have closed those that are due
-        frame = frame[closed | (frame["time"] <= time.time() - window)].fillna({"reward": 0.0})
+        frame = frame[closed | (frame["time"] <= now - window)].fillna({"reward": 0.0})
         why, remedy = f"their window of {window:g} seconds is still open", "Look again later"
     if frame.empty:
         problem = f"all {made:,} are unfinished: {why}. {remedy}" if made else "none has been made"
