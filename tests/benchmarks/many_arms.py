@@ -1,9 +1,10 @@
 """How the cost of a round, and of its probabilities, grows with the arms. Linear growth is 10x."""
 
 import inspect
+import time
 from random import Random
 
-from timing import header, row, seconds
+from timing import header, row
 
 from manyarms import Runner, policies
 from manyarms.core import provides
@@ -22,8 +23,16 @@ def problem(policy, arms):
     return Budgeted(rates, 1.0, 10**9) if policy.needs.observation else Bernoulli(rates)
 
 
+def milliseconds(method, *arguments):
+    began, calls = time.process_time(), 0
+    while time.process_time() < began + 0.02:
+        method(*arguments)
+        calls += 1
+    return 1e3 * (time.process_time() - began) / calls
+
+
 def costs(policy, arms):
-    """Interpreted milliseconds to choose and to give probabilities, untried and with past counts."""
+    """Of `select` and of `probabilities`, interpreted: the worse of no counts and past counts."""
     found = []
     for pulls in (0, 5 * policy.starts_from_counts):
         runner, rng = Runner(problem(policy, arms), policy), Random(0)
@@ -35,9 +44,9 @@ def costs(policy, arms):
         step.t, step.context = step.received, (1.0, 0.5, -1.0)
         step.arm_features = [(1.0, rng.random(), 0.0) for _ in range(arms)]
         player.reset(step)
-        found.append(1e3 * seconds(lambda: player.select(step, rng)))  # noqa: B023
+        found.append(milliseconds(player.select, step, rng))
         weighs = provides(player, "probabilities")
-        found.append(1e3 * seconds(lambda: player.probabilities(step)) if weighs else 0.0)  # noqa: B023
+        found.append(milliseconds(player.probabilities, step) if weighs else 0.0)
     return max(found[::2]), max(found[1::2])
 
 

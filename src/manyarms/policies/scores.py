@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from random import Random
 
-from manyarms.core import Step, argmax, argmax_probabilities, podium
+from manyarms.core import Step, argmax, argmax_probabilities, break_tie, podium
 
 
 def averages(step: Step, untried: float) -> list[float]:
@@ -30,14 +30,22 @@ def best_arm(scores: Sequence[float], step: Step, rng: Random) -> int:
     """The available arm with the highest score. Only a tie draws from `rng`."""
     if not step.restricted:
         return argmax(scores, rng)
-    arms = step.available_arms()
-    return arms[argmax([scores[arm] for arm in arms], rng)]
+    offered = _offered(scores, step)
+    first, ties, _ = podium(offered)
+    if offered[first] == -math.inf:  # every available arm ties with the absent ones
+        return step.random_arm(rng)
+    return break_tie(offered, first, ties, rng)
 
 
 def first_best_arm(scores: Sequence[float], step: Step) -> int:
     """The lowest-numbered of the available arms with the highest score."""
-    arms = step.available_arms()
-    return arms[podium([scores[arm] for arm in arms])[0]]
+    offered = _offered(scores, step)
+    first = podium(offered)[0]
+    return first if offered[first] > -math.inf else step.available.index(True)
+
+
+def _offered(scores: Sequence[float], step: Step) -> list[float]:
+    return [scores[arm] if step.available[arm] else -math.inf for arm in range(step.n_arms)]
 
 
 def best_arm_chances(scores: Sequence[float], step: Step) -> list[float]:
