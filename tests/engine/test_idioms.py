@@ -168,11 +168,10 @@ DESCRIBED = Described()
 REFUSED = {
     "which has a __setattr__": lambda policy, step, rng: [Clamped(2.0).value],
     "the attribute .rate": lambda policy, step, rng: [DESCRIBED.rate],
-    r"log\(\) of a whole list or array": lambda policy, step, rng: np.log(np.ones(3)),
-    r"sum\(\) with these arguments": lambda policy, step, rng: np.sum(np.ones(3), axis=0),
-    "a mask": lambda policy, step, rng: np.ones(3)[np.ones(3) > 0],
-    r"inside Random\.sample": lambda policy, step, rng: rng.sample([1, 2, 3], 2),
-    "mixes numbers with other objects": lambda policy, step, rng: [(1, [2])],
+    "a set": lambda policy, step, rng: list({step.t, 1}),
+    r"open\(\)": lambda policy, step, rng: [len(open(__file__).read())],  # noqa: SIM115
+    "keeping a lambda": lambda policy, step, rng: [np.vectorize(lambda x: x)(step.t)],
+    r"savetxt\(\)": lambda policy, step, rng: [np.savetxt("counts.txt", step.pulls)],
 }
 
 
@@ -184,7 +183,6 @@ def test_a_refusal_names_the_line_and_the_reason(reason):
 
 
 MISTAKES = [
-    lambda policy, step, rng: [math.log(8, base=2)],
     lambda policy, step, rng: range(0, 4, step=2),
     lambda policy, step, rng: [step.pulls.index(0, start=1)],
     lambda policy, step, rng: [next((pulls for pulls in step.pulls), default=0)],
@@ -197,10 +195,16 @@ def test_keywords_that_python_rejects_do_not_compile(act):
         Runner(ARMS, Acts(act)).run(10, engine="compiled")
 
 
-def test_a_default_beside_several_values_is_pythons_own_error():
-    policy = Acts(lambda policy, step, rng: [max(1, 2, default=0)])
-    with pytest.raises(TypeError, match="Cannot specify a default"):
-        Runner(ARMS, policy).run(10, engine="compiled")
+WRONG_CALLS = {
+    "Cannot specify a default": lambda policy, step, rng: [max(1, 2, default=0)],
+    "no keyword arguments": lambda policy, step, rng: [math.log(8, base=2)],
+}
+
+
+@pytest.mark.parametrize("message", WRONG_CALLS)
+def test_a_wrong_call_is_pythons_own_error(message):
+    with pytest.raises(TypeError, match=message):
+        Runner(ARMS, Acts(WRONG_CALLS[message])).run(10, engine="compiled")
 
 
 def test_the_context_cannot_be_written_to():
@@ -208,7 +212,7 @@ def test_the_context_cannot_be_written_to():
         step.context[0] = 1.0
         return [0]
 
-    with pytest.raises(NotCompilable, match="assigning to an item"):
+    with pytest.raises(TypeError, match="does not support item assignment"):
         Runner(Linear(2, 2), Acts(scribble)).run(10, engine="compiled")
 
 
@@ -222,8 +226,11 @@ def test_a_view_and_its_array_are_not_treated_as_two():
             self.head[0] += 1
             return int(self.table[0]) % 3
 
-    with pytest.raises(NotCompilable, match="overlapping arrays"):
-        Runner(ARMS, Viewer()).run(10, engine="compiled")
+    result = Runner(ARMS, Viewer()).run(10, engine="compiled")
+    assert result.pulls == [3, 4, 3]
+    assert result.policy.table[0] == 10 and np.shares_memory(
+        result.policy.head, result.policy.table
+    )
 
 
 def test_optimised_python_keeps_the_engines_own_checks(tmp_path):

@@ -8,8 +8,8 @@ import sys
 import pytest
 
 SCRIPT = """
-import sys
 from manyarms import Policy, Runner
+from manyarms.engine.native import kernels
 from manyarms.environments import Bernoulli
 
 class Steady(Policy):
@@ -19,8 +19,10 @@ class Steady(Policy):
     def arm(self):
         return {arm}
 
+built, optimised = [], kernels.optimised
+kernels.optimised = lambda source: built.append(source) or optimised(source)
 result = Runner(Bernoulli([0.5, 0.5]), Steady()).run(10, engine="compiled")
-print(result.pulls, "numba" in sys.modules)
+print(result.pulls, bool(built))
 """
 
 
@@ -36,7 +38,7 @@ def output(*arguments):
     return launch(*arguments).communicate(timeout=120)[0].strip()
 
 
-def test_the_cache_spares_numba_is_never_stale_and_may_be_damaged(tmp_path):
+def test_the_cache_spares_the_compiler_is_never_stale_and_may_be_damaged(tmp_path):
     cache = tmp_path / "cache"
     assert output(tmp_path, SCRIPT.format(arm=0), cache) == "[10, 0] True"
     assert output(tmp_path, SCRIPT.format(arm=0), cache) == "[10, 0] False"

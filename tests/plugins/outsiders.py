@@ -1,32 +1,10 @@
 """Policies that step outside what compiles. A comment marks each line that may be named for it."""
 
-from collections import deque
-from dataclasses import dataclass
 from random import Random
-
-from scipy import stats
 
 from manyarms import Policy
 
 CALLS = 0
-
-
-@dataclass
-class Record:
-    wins: float = 1.0
-    pulls: int = 1
-
-
-class DictOfObjects(Policy):
-    def reset(self, step):
-        self.records = {arm: Record() for arm in range(step.n_arms)}  # outside
-
-    def select(self, step, rng):
-        return max(self.records, key=lambda a: self.records[a].wins / self.records[a].pulls)
-
-    def update(self, step, feedback):
-        self.records[feedback.arm].wins += feedback.reward
-        self.records[feedback.arm].pulls += 1
 
 
 class HugeInteger(Policy):
@@ -45,24 +23,6 @@ class GrowingInteger(Policy):
 
     def update(self, step, feedback):
         self.history = 2 * self.history + int(feedback.reward)  # outside
-
-
-class Chatty(Policy):
-    def select(self, step, rng):
-        arm = rng.randrange(step.n_arms)
-        print("round", step.t, "arm", arm)  # outside
-        return arm
-
-
-class DequeWindow(Policy):
-    def reset(self, step):
-        self.windows = [deque([1.0], maxlen=10) for _ in range(step.n_arms)]  # outside
-
-    def select(self, step, rng):
-        return max(range(step.n_arms), key=lambda a: sum(self.windows[a]) / len(self.windows[a]))
-
-    def update(self, step, feedback):
-        self.windows[feedback.arm].append(feedback.reward)
 
 
 class Antithetic(Random):
@@ -85,9 +45,9 @@ class GlobalCounter(Policy):
         return CALLS % step.n_arms
 
 
-class SciPyQuantile(Policy):
+class Eliminating(Policy):
+    def reset(self, step):
+        self.active = set(range(step.n_arms))  # outside
+
     def select(self, step, rng):
-        wins, pulls = step.totals, step.pulls
-        losses = [n - w for n, w in zip(pulls, wins, strict=True)]
-        bounds = stats.beta.ppf(0.9, [w + 1 for w in wins], [x + 1 for x in losses])  # outside
-        return int(bounds.argmax())
+        return min(self.active, key=step.pulls.__getitem__)

@@ -7,12 +7,11 @@ import subprocess
 import sys
 import textwrap
 
-import numpy as np
 import pytest
-from plugins import coursework, outsiders, research, worlds
+from exactness import exactly
+from plugins import containers, coursework, outsiders, research, worlds
 
 from manyarms import Environment, NotCompilable, Policy, Runner
-from manyarms.checks.state import reachable, snapshot
 from manyarms.environments import Bernoulli
 
 ROUNDS = 400
@@ -38,12 +37,7 @@ def defined_in(base, *modules):
 
 def ending(result):
     """The result, and every value that the policy ended with, down to its type."""
-    state = {
-        name: (type(value), getattr(value, "dtype", None), np.shape(value), snapshot(value))
-        for name, value in reachable(result.policy).items()
-        if name.startswith("self")
-    }
-    return result, state
+    return result, exactly(result.policy)
 
 
 def assert_compiles_and_agrees(policy, environment=COINS):
@@ -56,7 +50,7 @@ def assert_compiles_and_agrees(policy, environment=COINS):
         assert ending(runner.run(ROUNDS, seed, "auto")) == expected
 
 
-@pytest.mark.parametrize("cls", defined_in(Policy, coursework, research))
+@pytest.mark.parametrize("cls", defined_in(Policy, containers, coursework, research))
 def test_ordinary_python_compiles_and_agrees(cls):
     assert_compiles_and_agrees(cls(), WORLDS.get(cls, COINS))
 

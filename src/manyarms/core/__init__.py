@@ -57,11 +57,11 @@ if TYPE_CHECKING:
     from manyarms.core.validation import probability as probability
     from manyarms.core.validation import state as state
     from manyarms.core.validation import whole as whole
-    from manyarms.core.walking import attributes as attributes
-    from manyarms.core.walking import instructions as instructions
-    from manyarms.core.walking import is_own as is_own
-    from manyarms.core.walking import is_own_file as is_own_file
-    from manyarms.core.walking import parts as parts
-    from manyarms.core.walking import walk as walk
+    from manyarms.engine import attributes as attributes
+    from manyarms.engine import instructions as instructions
+    from manyarms.engine import is_own as is_own
+    from manyarms.engine import is_own_file as is_own_file
+    from manyarms.engine import parts as parts
+    from manyarms.engine import walk as walk
 else:
     __getattr__, __dir__, __all__ = lazy_exports(__name__)

@@ -30,6 +30,7 @@ class Run:
         regret: The regret so far, once `tally` has been called; None without means.
         mailbox: Feedback on its way; None when it is immediate.
         trace: The rounds so far; None unless they are recorded.
+        built_in: Whether it runs no code but ours, which draws from `rng` alone.
         total_reward: Of all pulls so far.
         ended: Whether the policy or the environment ended the run early.
         recommended: The policy's recommendation, after `finish`.
@@ -44,6 +45,7 @@ class Run:
     regret: Regret | None
     mailbox: Mailbox | None
     trace: Trace | None
+    built_in: bool = False
     total_reward: float = 0.0
     ended: bool = False
     recommended: int | None = None
@@ -53,12 +55,20 @@ class Run:
 
     def start(self, streams: Streams) -> None:
         """Reset the environment and the policy, drawing from `streams`."""
+        if streams.own is not None:
+            streams.own.renew(self.plugins())
         self.environment.reset(streams.world)
         self.policy.reset(self.step)
+        if streams.own is not None:  # `reset` may have made a generator, or seeded one
+            streams.own.renew(self.plugins())
         if self.uses.probability:
             self._chances = [0.0] * self.step.slate
         if self.regret is not None:
             self.regret.start(self.environment, self.step)
+
+    def plugins(self) -> tuple[object, ...]:
+        """The environment, the delay if there is one, and the policy."""
+        return self.environment, self.mailbox and self.mailbox.delay, self.policy
 
     def play(self, streams: Streams, attempts: int) -> None:
         """Play `attempts` rounds on `streams`, counting rejected ones too."""

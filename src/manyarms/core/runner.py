@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from copy import deepcopy
 from random import Random
-from typing import Any
 
 import attrs
 
@@ -12,13 +11,14 @@ from manyarms.core.delays import Delay, Mailbox, check_delay
 from manyarms.core.environment import Environment
 from manyarms.core.ledger import Ledger, Round, Trace, capacity
 from manyarms.core.loop import Run
+from manyarms.core.own_randomness import is_built_in, seeded_modules
 from manyarms.core.plugins import provides
 from manyarms.core.policy import Policy
 from manyarms.core.regret import Regret
 from manyarms.core.streams import Seed, Streams, check_seed, stream_key
 from manyarms.core.uses import first_step, uses_of
 from manyarms.core.validation import MAX_ARMS, instance_of, parameter, whole
-from manyarms.engine import execute
+from manyarms.engine import Loan, execute, shared_by_all
 
 
 @attrs.frozen
@@ -103,11 +103,18 @@ class Runner:
             probabilities: Record the chance of each choice as well.
             progress: Called now and then with the number of rounds played since its last call.
         """
-        streams = _streams(seed, rng, replication)
+        if rng is not None and (seed != 0 or replication is not None):
+            raise ValueError("rng takes the place of seed and replication: pass only one")
+        shared = Random(check_seed(seed)) if rng is None else rng
 
         def job() -> _Job:
-            shared = replication is None
-            return _Job(self.set_up(rounds, shared, record, probabilities), streams)
+            run = self.set_up(rounds, replication is None, record, probabilities)
+            if replication is None:
+                loan = Loan([]) if run.built_in else seeded_modules(shared)
+                return _Job(run, Streams.shared(shared), loan)
+            streams = Streams.for_replications(run)
+            streams.seed(stream_key(seed), whole()("replication", replication))
+            return _Job(run, streams, streams.loan())
 
         done, ran = execute(job, whole()("rounds", rounds), engine, progress)
         run, step = done.run, done.run.step
@@ -137,7 +144,7 @@ class Runner:
             record: Keep every pull.
             probabilities: Keep the chance of each choice as well.
         """
-        copies: dict[int, Any] = {}
+        copies = shared_by_all()
         environment, policy, delay = deepcopy((self.environment, self.policy, self.delay), copies)
         rounds = whole()("rounds", rounds)
         step = first_step(environment, rounds, self.slate)
@@ -149,6 +156,8 @@ class Runner:
         record = record or probabilities
         uses = uses_of(environment, policy, step, probabilities, keeps=record or not immediate)
         run = Run(environment, policy, step, rounds, uses, RewardCheck.of(policy), None, None, None)
+        plugins = [part for part in copies.values() if isinstance(part, Policy | Environment)]
+        run.built_in = all(map(is_built_in, [delay, *plugins]))
         if provides(environment, "mean"):
             run.regret = Regret(uses.moving_means, uses.availability)
 
@@ -170,24 +179,13 @@ class Runner:
         return run
 
 
-def _streams(seed: Seed, rng: Random | None, replication: int | None) -> Streams:
-    if rng is not None:
-        if seed != 0 or replication is not None:
-            raise ValueError("rng takes the place of seed and replication: pass only one")
-        return Streams.shared(rng)
-    if replication is None:
-        return Streams.shared(Random(check_seed(seed)))
-    streams = Streams.separate()
-    streams.seed(stream_key(seed), whole()("replication", replication))
-    return streams
-
-
 @attrs.define
 class _Job:
     """A run, in the slices that an engine asks for."""
 
     run: Run
     streams: Streams
+    loan: Loan
     started: bool = False
     done: bool = False
 

@@ -3,11 +3,15 @@
 import hashlib
 from numbers import Integral
 from random import Random
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import attrs
 
-from manyarms.engine import reseed
+from manyarms.core.own_randomness import OwnStreams
+from manyarms.engine import Loan, reseed
+
+if TYPE_CHECKING:
+    from manyarms.core.loop import Run
 
 Seed = int | float | str | bytes | bytearray | None
 
@@ -46,12 +50,14 @@ class Streams:
         world: For the environment's `reset`, `advance` and `accepts`.
         rewards: For its `pull`.
         delays: For random delays.
+        own: In replications of plug-ins, the streams for any generators of their own.
     """
 
     policy: Random
     world: Random
     rewards: Random
     delays: Random
+    own: OwnStreams | None = None
 
     @classmethod
     def shared(cls, rng: Random) -> Self:
@@ -61,9 +67,24 @@ class Streams:
     def separate(cls) -> Self:
         return cls(Random(0), Random(0), Random(0), Random(0))
 
+    @classmethod
+    def for_replications(cls, run: "Run") -> Self:
+        """Separate streams for copies of a run that has not started."""
+        streams = cls.separate()
+        if not run.built_in:
+            given = [streams.policy, streams.world, streams.rewards, streams.delays]
+            streams.own = OwnStreams.of(run.plugins(), given)
+        return streams
+
+    def loan(self) -> Loan:
+        """The generators from outside the run that `seed` takes over."""
+        return Loan([] if self.own is None else self.own.outside)
+
     def seed(self, key: tuple[int, int], replication: int) -> None:
         """Put separate streams at the start of one replication."""
         reseed(self.policy, key[0], key[1], 4 * replication)
         reseed(self.world, key[0], key[1], 4 * replication + 1)
         reseed(self.rewards, key[0], key[1], 4 * replication + 2)
         reseed(self.delays, key[0], key[1], 4 * replication + 3)
+        if self.own is not None:
+            self.own.begin(key, replication)

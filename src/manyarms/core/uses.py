@@ -1,6 +1,5 @@
 """What a run will use of all that a round can carry, and whether the policy fits it."""
 
-from copy import deepcopy
 from random import Random
 
 import attrs
@@ -10,6 +9,7 @@ from manyarms.core.plugins import promises, provides
 from manyarms.core.policy import Policy
 from manyarms.core.step import Step
 from manyarms.core.validation import MAX_ARMS, MAX_NUMBERS, whole
+from manyarms.engine import replica
 
 _PROBED_ROUNDS = 250_000  # in search of an available arm
 
@@ -96,7 +96,7 @@ def uses_of(
 
 def _count_arm_features(environment: Environment) -> int:
     """Policies size their models before the first round, so a copy of the environment is asked."""
-    copy, rng, name = deepcopy(environment), Random(0), type(environment).__name__
+    copy, rng, name = replica(environment), Random(0), type(environment).__name__
     copy.reset(rng)
     for t in range(_PROBED_ROUNDS):
         if provides(copy, "exhausted") and copy.exhausted():

@@ -1,27 +1,33 @@
 """Picks an engine for a job, and runs the job on it."""
 
+import math
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from manyarms.engine.errors import NotCompilable
-from manyarms.engine.history import TO_BUILD, TO_LOAD, TO_START, History, history_of
+from manyarms.engine.generators import Loan
+from manyarms.engine.history import TO_START, TO_TRANSLATE, History, history_of, to_build
 
 if TYPE_CHECKING:
-    from manyarms.engine.machine import Machine
+    from manyarms.engine.runtime.machine import Machine
 
 ENGINES = ("auto", "python", "compiled")
 _DECIDED = "auto, having chosen to compile"
 _SLICE_SECONDS = 0.01
 _FEW_UNITS, _MANY_UNITS = 1_000, 500_000
 _MAX_PROGRAMS = 16
+_MAX_TRIES = 12  # to go on compiled after the interpreter had to take over
 _translating = threading.Lock()
 
 
 class Job(Protocol):
-    """Work that can be done in slices. All that it changes is reachable from it."""
+    """Work that can be done in slices.
+
+    All that it changes is reachable from it, apart from the generators in its `loan`, if it has one.
+    """
 
     done: bool
 
@@ -36,7 +42,7 @@ def choose(make: Callable[[], Job], units: int, engine: str) -> str:
     """The `engine` to pass to `execute` for `units` of work, split among jobs like `make()`.
 
     "python" holds the interpreter lock, so it needs processes to use several cores; with any other
-    answer the code is already compiled, and threads will do.
+    answer, threads will do.
     """
     _check(engine)
     job = make()
@@ -45,7 +51,17 @@ def choose(make: Callable[[], Job], units: int, engine: str) -> str:
     if engine == "python" or (engine == "auto" and units < _FEW_UNITS):
         return "python"
     try:
-        rent, machine = history.rent, _machine(job, make, history, lambda price: True)
+        machine = _machine(job, make, history)
+        machine.close()
+        program = machine.program
+        # Spare jobs can be timed without a trace, unless they print.
+        if engine == "auto" and not any(escape.effect for escape in program.escapes):
+            price = TO_START if machine.is_built else to_build(program.size)
+            while not history.knows_speed and (price > TO_START or program.calls_python):
+                _Interpreter(make(), history).run(until=lambda: history.knows_speed)
+            if history.too_slow or (price > TO_START and not history.affords(price, units)):
+                return "python"
+        machine.build()
     except NotCompilable as refusal:
         if engine == "compiled":
             raise
@@ -53,15 +69,6 @@ def choose(make: Callable[[], Job], units: int, engine: str) -> str:
         if units >= _MANY_UNITS:
             history.explain()
         return "python"
-    assert machine
-    if engine == "auto" and not machine.is_built:
-        history.rent = rent
-        # Code that compiles has no side effects, so it is safe to time it on spare jobs.
-        while not history.knows_speed:
-            _Interpreter(make(), history).run(until=lambda: history.knows_speed)
-        if not history.affords(TO_BUILD, units):
-            return "python"
-    machine.build()
     return _DECIDED if engine == "auto" else engine
 
 
@@ -77,36 +84,56 @@ def execute(
     job = make()
     history = history_of(job)
     interpreter = _Interpreter(job, history, progress)
-
-    def affords(price: float) -> bool:
-        return engine != "auto" or history.affords(price, units - interpreter.completed)
-
     try:
-        while engine != "python" and not job.done:
-            interpreter.run(until=lambda: affords(history.price))
-            machine = None if job.done else _machine(job, make, history, affords)
-            if machine is None:
-                continue
-            # Where memory is not exact, only the start can be returned to.
-            go_back = None if machine.program.exact else machine.bookmark()
-            reason = machine.run(interpreter.report)
-            if reason is None:
-                return job, "compiled"
-            budget = machine.tried
-            if go_back and machine.saved:
-                interpreter.job, budget = go_back(), budget + machine.saved
-            else:
-                interpreter.completed += machine.saved
-            if engine == "compiled":  # an error in the job itself comes first
-                goal = interpreter.completed + budget
-                interpreter.run(until=lambda: interpreter.completed >= goal)  # noqa: B023
-            raise NotCompilable(f"{reason}, which only the interpreter can handle")
+        if engine != "python" and _compile(job, make, units, engine, interpreter):
+            return job, "compiled"
     except NotCompilable as refusal:
         if engine == "compiled":
             raise
         history.refusal = str(refusal)
     interpreter.run(until=lambda: False)
-    return interpreter.job, "python"
+    return job, "python"
+
+
+def _compile(
+    job: Job, make: Callable[[], Job], units: int, engine: str, interpreter: "_Interpreter"
+) -> bool:
+    """Finish a job compiled, from the moment that this pays. False if it never does."""
+    history, reason = interpreter.history, ""
+
+    def wait_for(price: float) -> bool:
+        if engine == "auto":
+            interpreter.run(until=lambda: history.affords(price, units - interpreter.completed))
+        return not job.done and not (history.too_slow and engine != "compiled")
+
+    for tries in range(_MAX_TRIES):
+        if not wait_for(TO_START if history.programs else TO_TRANSLATE):
+            return False
+        machine = _machine(job, make, history)
+        if not machine.is_built and engine == "auto":
+            machine.close()
+            if not wait_for(to_build(machine.program.size)):
+                return False
+            machine = _machine(job, make, history)
+        history.rent, history.refusal = 0.0, None
+        watched = engine != "compiled" and machine.program.calls_python and history.knows_speed
+        given_up = machine.run(interpreter.report, history.pace if watched else math.inf)
+        machine.close()
+        if given_up is None:
+            return True
+        interpreter.completed += machine.saved
+        reason = f"{given_up.reason}, which only the interpreter can handle"
+        if given_up.learned:
+            with suppress(ValueError):  # another thread may have learned the same
+                history.programs.remove(machine.program)
+        elif not given_up.reason:
+            history.too_slow = True
+        else:
+            # An error in the job itself comes first. What keeps happening is left to Python.
+            interpreter.spend(given_up.budget << 2 * tries * (engine != "compiled"))
+            if engine == "compiled":
+                break
+    raise NotCompilable(reason)
 
 
 def _check(engine: str) -> None:
@@ -114,59 +141,65 @@ def _check(engine: str) -> None:
         raise ValueError(f"engine must be one of {', '.join(map(repr, ENGINES))}, not {engine!r}")
 
 
-def _machine(
-    job: Job, make: Callable[[], Job], history: History, affords: Callable[[float], bool]
-) -> "Machine | None":
-    """The job, loaded for a program that fits it; None if a step on the way does not pay yet."""
-    from manyarms.engine.image import Misfit
-    from manyarms.engine.machine import Machine
-    from manyarms.engine.translator import translate
+def _loan(job: Job) -> Loan:
+    return getattr(job, "loan", None) or Loan([])
+
+
+def _machine(job: Job, make: Callable[[], Job], history: History) -> "Machine":
+    """The job, loaded for a program that fits it."""
+    from manyarms.engine.runtime.image import Misfit
+    from manyarms.engine.runtime.machine import Machine
+    from manyarms.engine.translator.program import translate
 
     def known() -> Machine | None:
         for program in history.programs:
-            with suppress(Misfit, OverflowError):
+            with suppress(Misfit):
                 if program.is_current():
-                    return Machine(program, job)
+                    return Machine(program, job, _loan(job))
         return None
 
-    if (machine := known()) is None:
-        history.price = TO_LOAD
-        if not affords(TO_LOAD):
-            return None
-        with _translating:
-            if (machine := known()) is None:
-                rent, history.rent = history.rent, 0.0
-                # A fresh job gives the same program however far this one has got.
-                history.programs = [translate(make()), *history.programs[:_MAX_PROGRAMS]]
-                history.rent = rent
-                if (machine := known()) is None:
-                    raise NotCompilable("huge integers or overlapping arrays cannot be compiled")
-    history.price = TO_START if machine.is_built or affords(TO_BUILD) else TO_BUILD
-    if history.price == TO_BUILD:
-        return None
-    history.rent, history.refusal = 0.0, None
-    return machine
+    if machine := known():
+        return machine
+    with _translating:
+        # A fresh job gives the same program however far this one has got, unless the interpreter
+        # has since run code that the kernel leaves to it.
+        for sample in (make, lambda: job):
+            if machine := known():
+                return machine
+            program = translate(sample(), history.lessons)
+            history.programs = [program, *history.programs[:_MAX_PROGRAMS]]
+    if machine := known():
+        return machine
+    raise NotCompilable("the run holds more data, or larger integers, than can be compiled")
 
 
-class _Interpreter(Generic[J]):
+class _Interpreter:
     """Runs a job as plain Python, in slices short enough to change course between them."""
 
     def __init__(
-        self, job: J, history: History, progress: Callable[[int], None] | None = None
+        self, job: Job, history: History, progress: Callable[[int], None] | None = None
     ) -> None:
-        self.job, self._history, self._progress = job, history, progress
-        self.completed = self._reported = 0
-        self._budget = 256
+        self._job, self.history, self._progress = job, history, progress
+        self.completed = self._reported = self._tried = 0
+        self._loan = _loan(job)
+        # Until a unit has been timed, it may be one that takes seconds.
+        self._budget = max(1, min(int(_SLICE_SECONDS / history.pace / 16), 256))
+
+    def spend(self, budget: int) -> None:
+        goal = self._tried + budget
+        self.run(until=lambda: self._tried >= goal)
 
     def run(self, until: Callable[[], bool]) -> None:
-        while not self.job.done and not until():
-            began = time.perf_counter()
-            units = self.job.work(self._budget)
-            seconds = time.perf_counter() - began
-            growth = min(4, _SLICE_SECONDS / (seconds + 1e-6))
+        while not self._job.done and not until():
+            with self._loan.in_use():
+                began = time.perf_counter()
+                units = self._job.work(self._budget)
+                seconds = time.perf_counter() - began
+            self._tried += self._budget
+            growth = min(8, _SLICE_SECONDS / (seconds + 1e-6))
             self._budget = max(1, min(int(self._budget * growth), _MANY_UNITS))
             self.completed += units
-            self._history.spend(seconds, units)
+            self.history.spend(seconds, units)
             self.report(0)
 
     def report(self, compiled: int) -> None:

@@ -2,12 +2,16 @@
 
 
 class NotCompilable(ValueError):
-    """Code is not known to behave the same when compiled. The message names the line."""
+    """Code is not known to behave the same when compiled. The message names each such line."""
 
 
 class InterpretedWarning(UserWarning):
-    """A long run stayed interpreted. The message names the line that kept it there."""
+    """A long run stayed interpreted. The message names the lines that kept it there."""
 
 
 class Unsupported(Exception):
     """Inside the engine: a phrase for what cannot be compiled, still without its line."""
+
+
+class AlreadyRefused(Unsupported):
+    """Inside the engine: code that only uses the result of what was refused."""

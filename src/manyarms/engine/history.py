@@ -11,13 +11,17 @@ import attrs
 from manyarms.engine.errors import InterpretedWarning
 
 if TYPE_CHECKING:
-    from manyarms.engine.translator import Program
+    from manyarms.engine.model.program import Lessons, Program
 
-# About what it costs, in seconds, to reach machine code that is loaded, on disk, or not yet built.
-TO_START, TO_LOAD, TO_BUILD = 0.0005, 0.3, 0.7
+# About what it costs, in seconds, to start a kernel that is loaded, and to translate a job.
+TO_START, TO_TRANSLATE = 0.0005, 0.2
 _ENOUGH_TO_JUDGE = 0.01
 _LONG_RUN = 0.4
 _said: set[str] = set()
+
+
+def to_build(instructions: int) -> float:
+    return 0.05 + 60e-6 * instructions
 
 
 @attrs.define
@@ -25,13 +29,19 @@ class History:
     seconds: float = 0.0  # interpreted, in all
     units: int = 0
     rent: float = 0.0  # seconds interpreted since compiling was last tried
-    price: float = TO_LOAD
+    too_slow: bool = False  # compiled, it calls Python so often that it loses
     programs: "list[Program]" = attrs.Factory(list)
+    lessons: "Lessons" = attrs.Factory(dict)
     refusal: str | None = None  # why "auto" could not compile
 
     @property
     def knows_speed(self) -> bool:
         return self.seconds > _ENOUGH_TO_JUDGE
+
+    @property
+    def pace(self) -> float:
+        """Seconds for each unit, interpreted."""
+        return self.seconds / self.units if self.units and self.seconds else 1.0
 
     def affords(self, price: float, units: int) -> bool:
         """Rent or buy: pay once the time interpreted, past and to come, exceeds the price."""
@@ -58,7 +68,7 @@ class History:
 
 
 def history_of(job: object) -> History:
-    return _of_family(_family(job, 3))
+    return _of_family(_family(job, 5))
 
 
 @lru_cache(maxsize=256)
@@ -68,6 +78,8 @@ def _of_family(family: Hashable) -> History:
 
 def _family(value: Any, depth: int) -> Any:
     """The classes near the top of a job. This steers speed only, so it may be rough."""
+    if type(value) is list and value and depth:
+        return _family(value[0], depth - 1)
     fields = getattr(type(value), "__attrs_attrs__", ()) if depth else ()
     if not fields:
         return type(value)

@@ -59,7 +59,9 @@ def _started(game: Game) -> list[str]:
     State that differs from one start to the next, such as a time, says nothing about the study:
     such a plug-in is taken as it was prepared.
     """
-    first, second = (game.job([(range(1), None)]).blocks[0].current_run() for _ in range(2))
+    job = game.job([(range(1), None)] * 2)
+    with job.loan.in_use():
+        first, second = (block.current_run() for block in job.blocks)
     digests = []
     for name in ("environment", "policy"):
         digest = fingerprint(getattr(first, name))

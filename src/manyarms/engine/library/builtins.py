@@ -1,142 +1,151 @@
-"""Built-in functions, and a few from `math`, `bisect` and `itertools`."""
+"""Built-in functions that go through items, and a few from `bisect`, `heapq` and `itertools`."""
 
+import bisect
+import functools
+import heapq
+import itertools
 import math
+import operator
 import sys
+from collections.abc import Iterator
 from typing import Any
 
-from manyarms.engine.library.basics import has, operate, rarely, resize
+from manyarms.engine.library.primitives import ABSENT, decline, is_iterator, rarely
+from manyarms.engine.translator.registry import replaces
 
 _COMPENSATES_FLOATS = sys.version_info >= (3, 12)
 _COMPENSATES_INTS = sys.version_info >= (3, 14)
-ABSENT: Any = type("Absent", (), {})
+
+replaces(divmod)(lambda a, b, /: (a // b, a % b))
+replaces(pow)(lambda base, exp: base**exp)
+replaces(callable)(lambda value, /: hasattr(value, "__call__"))  # noqa: B004
+replaces(operator.itemgetter)(lambda position, /: lambda items: items[position])
+replaces(operator.attrgetter)(lambda name, /: lambda owner: getattr(owner, name))
+replaces(operator.getitem)(lambda owner, index, /: owner[index])
+replaces(operator.delitem)(lambda owner, index, /: owner.__delitem__(index))
+replaces(itertools.repeat)(lambda item, times, /: (item for _ in range(times)))
+replaces(iter)(lambda items, /: (item for item in items))
 
 
-def extreme(beats: str) -> Any:
-    def pick(first: Any, *others: Any, key: Any = None, default: Any = ABSENT) -> Any:
-        assert not others or has(default, "absent")
+def _extreme(beats: Any) -> Any:
+    def pick(first: Any, /, *others: Any, key: Any = None, default: Any = ABSENT) -> Any:
+        assert not others or default is ABSENT
         if len(others) == 1 and key is None:
-            return others[0] if operate(beats, others[0], first) else first
+            return others[0] if beats(others[0], first) else first
         found = False
         for item in (first, *others) if others else first:
             score = item if key is None else key(item)
-            if rarely(not found or operate(beats, score, top)):  # type: ignore[has-type]  # noqa: F821
+            if rarely(not found or beats(score, top)):  # type: ignore[has-type]  # noqa: F821
                 best, top, found = item, score, True  # noqa: F841
-        if not has(default, "absent") and not found:
-            return default
-        return best
+        if found:
+            return best
+        if default is ABSENT:
+            raise ValueError
+        return default
 
     return pick
 
 
-def total(items: Any, start: Any = 0) -> Any:
+replaces(max)(_extreme(operator.gt))
+replaces(min)(_extreme(operator.lt))
+
+
+@replaces(sum)
+def total(items: Any, /, start: Any = 0) -> Any:
     """From Python 3.12 on, `sum` keeps the rounding error of plain floats (Neumaier, 1974)."""
     result, error = start, 0.0
     for item in items:
-        after = result + item
-        if (
-            _COMPENSATES_FLOATS
-            and not (has(start, "numpy") or has(item, "numpy"))
-            and has(result, "float")
-            and (_COMPENSATES_INTS or has(item, "float"))
-        ):
-            a, b, c = float(result), float(item), float(after)
-            error += (a - c) + b if abs(a) >= abs(b) else (b - c) + a
-        result = after
-    if _COMPENSATES_FLOATS and has(result, "float") and error and math.isfinite(error):
-        return result + error
-    return result
+        if _COMPENSATES_FLOATS and type(result) is float:
+            if type(item) is float or (_COMPENSATES_INTS and isinstance(item, int)):
+                a, b = float(result), float(item)
+                error += (a - (a + b)) + b if abs(a) >= abs(b) else (b - (a + b)) + a
+            elif not isinstance(item, int):
+                result, error = _corrected(result, error), 0.0
+        result = result + item
+    return _corrected(result, error) if _COMPENSATES_FLOATS else result
 
 
-def exact_total(items: Any) -> float:
-    """`math.fsum`: the exact sum as non-overlapping parts (Shewchuk, 1997), rounded once."""
-    parts = [0.0]
-    for item in items:
-        carry, kept = float(item), 0
-        for part in parts:
-            rounded = carry + part
-            lost = part - (rounded - carry) if abs(carry) >= abs(part) else carry - (rounded - part)
-            carry = rounded
-            if lost:
-                parts[kept] = lost
-                kept += 1
-        assert math.isfinite(carry)
-        resize(parts, kept + 1)
-        parts[kept] = carry
-    result, lost = parts.pop(), 0.0
-    while parts and not lost:
-        part, before = parts.pop(), result
-        result += part
-        lost = part - (result - before)
-    # Exactly half-way, the smaller parts decide.
-    tipped = result + 2.0 * lost
-    if parts and lost and (lost < 0.0) == (parts[-1] < 0.0) and tipped - result == 2.0 * lost:
-        return tipped
-    return result
+def _corrected(result: Any, error: float) -> Any:
+    return result + error if type(result) is float and error and math.isfinite(error) else result
 
 
-def product(items: Any, *, start: Any = 1) -> Any:
-    for item in items:
-        start = start * item
-    return start
-
-
-def power(base: int, exponent: int) -> Any:
-    if exponent < 0:
-        return float(base) ** exponent
-    result = 1
-    while exponent:
-        if exponent & 1:
-            result *= base
-        exponent >>= 1
-        if exponent:
-            base *= base
-    return result
-
-
-def isclose(a: Any, b: Any, *, rel_tol: Any = 1e-9, abs_tol: Any = 0.0) -> bool:
-    x, y = float(a), float(b)
-    assert math.isfinite(x - y) and rel_tol >= 0 and abs_tol >= 0
-    return bool(abs(x - y) <= max(rel_tol * max(abs(x), abs(y)), abs_tol))
-
-
-def some(items: Any) -> bool:
+@replaces(any)
+def some(items: Any, /) -> bool:
     for item in items:  # noqa: SIM110
         if item:
             return True
     return False
 
 
-def every(items: Any) -> bool:
-    return not some(not item for item in items)
+@replaces(all)
+def every(items: Any, /) -> bool:
+    return not any(not item for item in items)
 
 
-def first(items: Any, default: Any = ABSENT, /) -> Any:
-    assert has(items, "iterator")
+@replaces(next)
+def first_of(items: Any, default: Any = ABSENT, /) -> Any:
+    if not is_iterator(items):
+        decline("next() of this object")
     for item in items:
         return item
-    assert not has(default, "absent")
+    if default is ABSENT:
+        raise StopIteration
     return default
 
 
-def accumulate(items: Any) -> Any:
-    latest: list[Any] = []
-
-    def add(item: Any) -> Any:
-        if latest:
-            latest[0] = latest[0] + item
-        else:
-            latest.append(item)
-        return latest[0]
-
-    return (add(item) for item in items)
+@replaces(map)
+def mapped(function: Any, items: Any, /, *others: Any) -> Any:
+    if others:
+        return (function(*row) for row in zip(items, *others, strict=False))
+    return (function(item) for item in items)
 
 
-def bisection(right: bool) -> Any:
-    def find(items: Any, item: Any, lo: int = 0, hi: Any = None) -> int:
+@replaces(filter)
+def filtered(test: Any, items: Any, /) -> Any:
+    return (item for item in items if (item if test is None else test(item)))
+
+
+@replaces(functools.reduce)
+def reduced(function: Any, items: Any, initial: Any = ABSENT, /) -> Any:
+    for item in items:
+        initial = item if initial is ABSENT else function(initial, item)
+    assert initial is not ABSENT
+    return initial
+
+
+@replaces(itertools.accumulate)
+def accumulate(items: Any, /) -> Iterator[Any]:
+    started = False
+    for item in items:
+        running: Any = running + item if started else item  # noqa: F821
+        started = True
+        yield running
+
+
+@replaces(itertools.product)
+def product(outer: Any, inner: Any, /) -> Any:
+    rows, columns = list(outer), list(inner)
+    return ((row, column) for row in rows for column in columns)
+
+
+@replaces(itertools.islice)
+def islice(items: Any, first: Any, stop: Any = ABSENT, /) -> Iterator[Any]:
+    start, end = (0, first) if stop is ABSENT else (first, stop)
+    assert start >= 0 and (end is None or end >= start)
+    if end != 0:
+        for position, item in enumerate(items):
+            if position >= start:
+                yield item
+            if position + 1 == end:
+                break
+
+
+def _bisection(right: bool) -> Any:
+    def find(items: Any, item: Any, /, lo: int = 0, hi: Any = None) -> int:
         low, high = lo, len(items) if hi is None else hi
         assert low >= 0 and high >= 0
         while low < high:
-            middle = (low + high) // 2
+            middle = (low + high) >> 1
             if item < items[middle] if right else not items[middle] < item:
                 high = middle
             else:
@@ -146,12 +155,27 @@ def bisection(right: bool) -> Any:
     return find
 
 
-def ordered(items: Any, *, key: Any = None, reverse: bool = False) -> Any:
-    """A merge sort. Any stable sort gives Python's order, unless there is a NaN."""
+replaces(bisect.bisect_left)(_bisection(right=False))
+replaces(bisect.bisect_right)(_bisection(right=True))
+replaces(bisect.insort)(lambda items, item, /: items.insert(bisect.bisect(items, item), item))
+replaces(heapq.nlargest)(
+    lambda n, items, key=None: sorted(items, key=key, reverse=True)[: max(n, 0)]
+)
+replaces(heapq.nsmallest)(lambda n, items, key=None: sorted(items, key=key)[: max(n, 0)])
+
+
+@replaces(sorted)
+def ordered(items: Any, /, *, key: Any = None, reverse: bool = False) -> Any:
+    """Any stable sort gives Python's order, unless there is a NaN."""
     values = list(items)
     keys = values if key is None else [key(value) for value in values]
-    assert every(each == each for each in keys), "a NaN was sorted"
-    size, width = len(values), 1
+    return [values[at] for at in sorting_order(keys, reverse)]
+
+
+def sorting_order(keys: Any, reverse: bool) -> list[int]:
+    """A merge sort of the positions."""
+    assert all(each == each for each in keys), "a NaN was sorted"
+    size, width = len(keys), 1
     order, merged = list(range(size)), [0] * size
     while width < size:
         for start in range(0, size, 2 * width):
@@ -165,4 +189,4 @@ def ordered(items: Any, *, key: Any = None, reverse: bool = False) -> Any:
                 merged[at] = order[right if from_right else left]
                 left, right = left + (not from_right), right + from_right
         order, merged, width = merged, order, 2 * width
-    return [values[at] for at in order]
+    return order

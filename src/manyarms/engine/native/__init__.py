@@ -1,1 +1,1 @@
-"""The part of the engine that needs Numba. It is imported only when code must be compiled."""
+"""Machine code: compiling and caching it, and the routines that all kernels share."""

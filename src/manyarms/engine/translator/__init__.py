@@ -1,9 +1,1 @@
-"""Turns a job's methods into one flat function of numbers, for Numba to compile.
-
-Every call is inlined, and every operation that could raise, overflow or round differently is
-checked. A failed check hands the job back to the interpreter, which does what Python does.
-"""
-
-from manyarms.engine.translator.program import Program, translate
-
-__all__ = ["Program", "translate"]
+"""From a job's Python methods to typed machine operations. Start reading at `program`."""

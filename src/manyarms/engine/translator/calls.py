@@ -1,225 +1,283 @@
-"""Local variables, and calls, all of which are inlined."""
+"""Calls. Most are inlined; a large function that is called from many places is compiled once."""
 
 import inspect
-from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from functools import partial
-from types import FunctionType
+from collections.abc import Callable
+from functools import cache, partial
+from types import FunctionType, MethodType
 from typing import Any
 
-from manyarms.engine import library
+import attrs
+
 from manyarms.engine.errors import Unsupported
-from manyarms.engine.kinds import Kinds
-from manyarms.engine.shapes import MISSING, Facts
-from manyarms.engine.translator.emitter import Block, Exit, Unreached
-from manyarms.engine.translator.instances import Instances
-from manyarms.engine.translator.sources import Definition, definition, local_names, positional_names
+from manyarms.engine.ir import nodes as n
+from manyarms.engine.ir.nodes import INT, POINTER
+from manyarms.engine.model import kinds as k
+from manyarms.engine.model import layout
+from manyarms.engine.translator import escapes, flow, memory, names, registry, unions
+from manyarms.engine.translator.attributes import constant, get_attribute
+from manyarms.engine.translator.context import Translation
+from manyarms.engine.translator.instances import construct
+from manyarms.engine.translator.sources import (
+    definition,
+    is_generator,
+    local_names,
+    positional_names,
+)
+from manyarms.engine.translator.statements import run_body
 from manyarms.engine.translator.values import (
-    VOID,
+    Body,
     Closure,
+    Exit,
     Frame,
     Local,
     Method,
     Record,
     Site,
+    Stream,
     Value,
 )
 
-_IN_VARIABLE = Value()
-_MAX_NESTED_CALLS = 4  # of one function, as when `max` is used inside the key of a `max`
+Arguments = dict[str, Value]
+_MAX_NESTED = 6  # calls of one function, as when `max` is used inside the key of a `max`
+_MAX_DEPTH = 200  # of recursion, well below where Python gives up
+_MAX_SIZE = 150_000
+# In instructions: a function this large is shared once this much has gone into repeating it.
+_LARGE, _REPEATED = 120, 700
+_signature = cache(inspect.signature)
 
 
-class Calls(Instances):
-    def __init__(self, facts: Facts, primitive: Callable[[Any], Callable[..., Value] | None]):
-        super().__init__(facts)
-        self._primitive = primitive
-        self._inlining: list[Definition] = []
-        self.callbacks: list[tuple[Any, int, Kinds]] = []
+def call(t: Translation, callee: Value, arguments: list[Value], keywords: Arguments) -> Value:
+    if isinstance(callee, Method):
+        return call(t, callee.function, [callee.receiver, *arguments], keywords)
+    if isinstance(callee, Closure):
+        return _enter(t, callee, arguments, keywords)
 
-    @abstractmethod
-    def run_body(self, node: Definition) -> Value:
-        """Translate a function's body, and give what it returns at its end."""
+    def call_one(callee: Value) -> Value:
+        if isinstance(callee, Record) and callee.form is MethodType:
+            return t.apply(callee.variant, callee.parts["receiver"], *arguments, **keywords)
+        if isinstance(callee.kind, k.Singleton) and callee.known is not None:
+            return _call_known(t, callee.known, arguments, keywords)
+        return call(t, get_attribute(t, callee, "__call__"), arguments, keywords)
 
-    def new_frame(
-        self, function: FunctionType, outer: Frame | None, site: Site, names: Iterable[str]
-    ) -> Frame:
-        prefix = self.name("f")
-        frame = Frame(function, outer, site, {})
-        for number, name in enumerate(sorted(names)):
-            frame.locals[name] = local = Local(f"{prefix}_{number}", site.at(name).cell)
-            if local.cell.optional:
-                zero = "0.0" if local.cell.form.is_float else "0"
-                self.emit(f"{local.name} = {zero}; {local.name}_set = False")
-        return frame
+    return flow.split(t, callee, call_one)
 
-    @contextmanager
-    def entering(self, frame: Frame) -> Iterator[None]:
-        self.frames.append(frame)
+
+def _call_known(
+    t: Translation, function: Any, arguments: list[Value], keywords: Arguments
+) -> Value:
+    if type(function).__name__ == "ufunc" and not registry.stand_in(function):
+        from manyarms.engine.arrays import operators
+
+        stand_in: Any = partial(operators.call_ufunc, t, function)
+        return flow.attempt(
+            t, lambda: stand_in(arguments, keywords), lambda: _ask(t, function, arguments, keywords)
+        )
+    title, stand_in = escapes.name_of(function), registry.stand_in(function)
+    package = escapes.package_of(function)
+    if stand_in is None and isinstance(function, FunctionType):
+        stand_in = None if package in ("numpy", "scipy", "statistics", "logging") else function
+
+    def translated(*arguments: Value) -> Value:
+        if not registry.is_primitive(stand_in):
+            return _enter(t, _closure(t, stand_in, title), list(arguments), keywords)
         try:
-            with self.blaming():
-                yield
+            _signature(stand_in).bind(t, *arguments, **keywords)
+        except TypeError:
+            raise Unsupported(f"{title} with these arguments") from None
+        return stand_in(t, *arguments, **keywords)  # type: ignore[no-any-return]
+
+    def or_in_python(*arguments: Value) -> Value:
+        asked = partial(_ask, t, function, list(arguments), keywords)
+        return flow.attempt(t, lambda: translated(*arguments), asked) if stand_in else asked()
+
+    if stand_in and package == "numpy":
+        return _split_containers(t, arguments, or_in_python)
+    if escapes.can_ask(function) or escapes.is_effect(function):
+        return or_in_python(*arguments)
+    if stand_in:
+        return translated(*arguments)
+    if isinstance(function, type) and package not in ("builtins", "collections"):
+        return construct(t, function, [memory.settled(t, each) for each in arguments], keywords)
+    raise Unsupported(title)
+
+
+def _ask(t: Translation, function: Any, arguments: list[Value], keywords: Arguments) -> Value:
+    return escapes.ask(t, function, *arguments, **keywords)
+
+
+def _split_containers(t: Translation, values: list[Value], then: Callable[..., Value]) -> Value:
+    """NumPy's stand-ins choose their code by what they are given, which must be known."""
+    for place, value in enumerate(values):
+        if not all(isinstance(kind, k.Number) or kind == k.NONE for kind in value.kinds):
+            before, after = values[:place], values[place + 1 :]
+            return flow.split(
+                t,
+                value,
+                lambda one: _split_containers(t, after, partial(then, *before, one)),  # noqa: B023
+            )
+    return then(*values)
+
+
+def _closure(t: Translation, function: FunctionType, title: str) -> Closure:
+    node = definition(t.look_up(getattr, function, "__code__"))
+    values = t.look_up(getattr, function, "__defaults__") or ()
+    named = t.look_up(getattr, function, "__kwdefaults__") or {}
+    given = dict(zip(reversed(positional_names(node)), reversed(values), strict=False))
+    given |= {name: t.look_up(dict.get, named, name) for name in named}
+    defaults: Any = {name: partial(constant, t, value) for name, value in given.items()}
+    return Closure(title=title, node=node, function=function, outer=None, defaults=defaults)
+
+
+def _bind(
+    t: Translation, callee: Closure, arguments: list[Value], keywords: Arguments
+) -> Arguments:
+    spec, positions = callee.node.args, positional_names(callee.node)
+    arguments = [memory.settled(t, argument) for argument in arguments]
+    bound, extra = dict(zip(positions, arguments, strict=False)), arguments[len(positions) :]
+    by_name = {argument.arg for argument in (*spec.args, *spec.kwonlyargs)} - bound.keys()
+    wanted = *positions, *(argument.arg for argument in spec.kwonlyargs)
+    missing = [name for name in wanted if name not in bound and name not in keywords]
+    wrong = keywords.keys() - by_name or missing - callee.defaults.keys()
+    if wrong or (extra and not spec.vararg):
+        raise Unsupported(f"{callee.title} with these arguments")
+    if spec.vararg:
+        bound[spec.vararg.arg] = t.tuple_of(extra)
+    if spec.kwarg:
+        bound[spec.kwarg.arg] = t.apply(dict)
+    return bound | keywords | {name: callee.defaults[name]() for name in missing}
+
+
+def _outline(value: Value) -> Any:
+    """What tells one use of a function from another, from pass to pass."""
+    if isinstance(value, Record):
+        return value.form, *map(_outline, value.items)
+    return tuple(kind.group for kind in value.kinds)
+
+
+def _enter(t: Translation, callee: Closure, arguments: list[Value], keywords: Arguments) -> Value:
+    bound, node = _bind(t, callee, arguments, keywords), callee.node
+    site = t.site(node, *map(_outline, bound.values()))
+    if t.code.size > _MAX_SIZE:
+        raise Unsupported("this much code")
+    if is_generator(node):
+        return Stream(each=partial(_generate, t, callee, bound, site), loop=t.code.loop)
+    nested = sum(frame.definition is node for frame in t.frames)
+    ours = registry.is_library(callee.function)
+    if nested and not ours and node not in t.shared:
+        t.shared.add(node)
+        t.facts.changed = True
+    plain = all(value.kinds or isinstance(value, Record) for value in bound.values())
+    if node in t.shared and plain and callee.outer is None and not t.frame.handlers:
+        return _call_shared(t, callee, bound)
+    if nested >= _MAX_NESTED:
+        raise Unsupported("this recursion")
+    size, asked = t.code.size, len(t.escapes)
+    result = _inline(t, callee, bound, site)
+    size = t.code.size - size
+    # A warning names the line of the call, so the library's code that may warn stays where it is.
+    if size > _LARGE and plain and callee.outer is None and not (ours and len(t.escapes) > asked):
+        key = node, *map(_outline, bound.values())
+        t.inlined[key] = t.inlined.get(key, -size) + size
+        if t.inlined[key] > _REPEATED and node not in t.shared:
+            t.shared.add(node)
+            t.facts.changed = True
+    return result
+
+
+def _run(t: Translation, callee: Closure, bound: Arguments, frame: Frame) -> Value:
+    def body(end: Exit) -> Value:
+        frame.returns = end
+        t.bound |= {(frame, name): value for name, value in bound.items()}
+        return run_body(t, callee.node)
+
+    with t.entering(frame):
+        return flow.enclose(t, body)
+
+
+def _frame(callee: Closure, bound: Arguments, site: Site) -> Frame:
+    node, receiver = callee.node, next(iter(bound.values()), None)
+    return Frame(callee.function, callee.outer, site, local_names(node), node, node, receiver)
+
+
+def _inline(t: Translation, callee: Closure, bound: Arguments, site: Site) -> Value:
+    frame = _frame(callee, bound, site)
+    with memory.temporaries(t) as free:
+        result = _run(t, callee, bound, frame)
+        if _holds_no_pointer(result):
+            free()
+    if result.kinds:  # and so not a function or an iterator, which could still read the frame
+        names.forget(t, frame)
+    return result
+
+
+def _holds_no_pointer(value: Value) -> bool:
+    if isinstance(value, Record):
+        return all(map(_holds_no_pointer, value.items))
+    fleeting = any(getattr(kind, "fleeting", False) for kind in value.kinds)
+    return bool(value.kinds) and not fleeting and all(k.type is not POINTER for k in value.kinds)
+
+
+def _generate(
+    t: Translation, callee: Closure, bound: Arguments, site: Site, body: Body, carried: list[Local]
+) -> None:
+    frame = _frame(callee, bound, site)
+    frame.yields, frame.carried = body, carried
+    _run(t, callee, bound, frame)
+
+
+@attrs.frozen(eq=False)
+class _Subroutine:
+    function: n.Function
+    result: k.Cell
+
+
+def _is_fixed(callee: Closure, value: Value) -> bool:
+    """Whether an argument is part of what a shared function is compiled for."""
+    is_size = type(value.known) is int and registry.is_library(callee.function)
+    return is_size or type(value.known) in (bool, str) or isinstance(value.kind, k.Singleton)
+
+
+def _call_shared(t: Translation, callee: Closure, bound: Arguments) -> Value:
+    """The arguments and the result pass through slots on the caller's stack."""
+    code = t.code
+    fixed = {name: value for name, value in bound.items() if _is_fixed(callee, value)}
+    passed = {name: memory.concrete(t, v) for name, v in bound.items() if name not in fixed}
+    kinds = [tuple(kind.root for kind in value.kinds) for value in passed.values()]
+    constants = [(name, *value.kinds, value.known) for name, value in fixed.items()]
+    key = callee.node, id(callee.function), t.frame.errstate, t.frame.lenient, *constants, *kinds
+    if key not in t.subroutines:
+        if sum(frame.definition is callee.node for frame in t.frames) >= _MAX_NESTED:
+            raise Unsupported("this recursion")
+        _define(t, callee, bound | passed, list(passed), key)
+    subroutine, answer = t.subroutines[key], code.scratch(layout.SLOT)
+    words = [w for value in passed.values() for w in (value.bits, value.tag) if w is not None]
+    code.call(subroutine.function, None, t.heap, answer, *words)
+    t.allocations, t.pointer_stores = t.allocations + 1, t.pointer_stores + 1
+    t.array_writes += 1
+    return memory.load(t, subroutine.result, answer)
+
+
+def _define(t: Translation, callee: Closure, bound: Arguments, passed: list[str], key: Any) -> None:
+    code, site, outside = t.code, t.frames[0].site.at(*key), t.bound
+    types = [
+        w.type for name in passed for w in (bound[name].bits, bound[name].tag) if w is not None
+    ]
+    with code.defining(f"shared{len(t.subroutines)}", POINTER, POINTER, *types) as function:
+        t.subroutines[key], t.bound = _Subroutine(function, site.cell), {}
+        heap, answer, *parameters = function.parameters
+        for name in passed:
+            value = bound[name]
+            bits, tag = (None if w is None else parameters.pop(0) for w in (value.bits, value.tag))
+            bound[name] = unions.held(value.kinds, bits, tag)
+        try:
+            depth = code.load(INT, heap, layout.DEPTH, "depth")
+            t.check(depth < _MAX_DEPTH, "a function called itself too many times")
+            code.store(depth + 1, heap, layout.DEPTH, "depth")
+            memory.store(t, site.cell, answer, 0, _inline(t, callee, bound, site))
+            code.store(depth, heap, layout.DEPTH, "depth")
+        except Unsupported:
+            del t.subroutines[key]
+            code.functions.remove(function)
+            raise
         finally:
-            self.frames.pop()
-
-    @contextmanager
-    def blaming(self) -> Iterator[None]:
-        """Note what cannot be compiled, and go on: it may be gone once more facts are in."""
-        try:
-            yield
-        except Unsupported as problem:
-            where, function = self.where(), self.frames[-1].function
-            in_sight = library.owns(function) or where.startswith(function.__code__.co_filename)
-            inside = "" if in_sight else f" (inside {function.__qualname__})"
-            self.refusal = self.refusal or f"{where}: {problem}{inside} cannot be compiled"
-            raise Unreached from None
-
-    def set_name(self, name: str, value: Value) -> None:
-        """A name stands for its value where it can. Only a changing one becomes a variable."""
-        local = self.frames[-1].locals[name]
-        if any(local in (loop.entry or {}) for loop in self.loops()[-1:]):
-            self.facts.learn(local.cell, "written")
-        if not local.cell.written:
-            self.bound[local] = value
-            return
-        self.emit(f"{local.name} = {self.fit(value, local.cell)}")
-        if local.cell.optional:
-            self.emit(f"{local.name}_set = True")
-        self.bound[local] = _IN_VARIABLE
-
-    def get_name(self, name: str) -> Value:
-        frame: Frame | None = self.frames[-1]
-        while frame and name not in frame.locals:
-            frame = frame.outer
-        if frame is None:
-            return self._outer_name(self.frames[-1].function, name)
-        local = frame.locals[name]
-        cell, value = local.cell, self.bound.get(local)
-        if value is not None and value is not _IN_VARIABLE:
-            return value
-        if value is None:
-            self.facts.learn(cell, "optional" if cell.written else "written")
-            self.check(f"{local.name}_set", f"{name} was read before it was set")
-        if not cell.kinds and not cell.target:
-            self.bail(f"{name} was read before it was set")
-        return self.let(local.name, cell.kinds, cell.shape)
-
-    def _outer_name(self, function: FunctionType, name: str) -> Value:
-        if (found := self.look_up(_resolve, function, name)) is MISSING:
-            raise Unsupported(f"the undefined name {name}")
-        try:
-            return self.constant(found)
-        except Unsupported as problem:
-            raise Unsupported(f"{problem} ({name})") from None
-
-    def apply(self, function: Any, *arguments: Value, **keywords: Value) -> Value:
-        callee = function if isinstance(function, Value) else Value(known=function)
-        return self.call(callee, list(arguments), keywords)
-
-    def call(self, callee: Value, arguments: list[Value], keywords: dict[str, Value]) -> Value:
-        if isinstance(callee, Method):
-            return self.call(callee.function, [callee.receiver, *arguments], keywords)
-        if isinstance(callee, Closure):
-            return self._inline(callee, arguments, keywords)
-        if callee.is_scalar:
-            self.mistyped(callee)
-        if callee.shape and callee.shape.function:
-            self.present(callee)
-            callee = Value(known=callee.shape.function)
-        if callee.known is MISSING:
-            return self.call(self.get_attribute(callee, "__call__"), arguments, keywords)
-        function = library.stand_in(callee.known)
-        name = f"{getattr(callee.known, '__qualname__', callee.known)}()"
-        if primitive := self._primitive(function):
-            try:
-                inspect.signature(primitive).bind(self, *arguments, **keywords)
-            except TypeError:
-                raise Unsupported(f"{name} with these arguments") from None
-            return primitive(self, *arguments, **keywords)
-        package = str(getattr(function, "__module__", "")).partition(".")[0]
-        if isinstance(function, type) and package not in ("builtins", "numpy"):
-            return self.construct(function, arguments, keywords)
-        if not isinstance(function, FunctionType) or package in ("numpy", "scipy", "sklearn"):
-            raise Unsupported(name)
-        return self._inline(self._closure(function, name), arguments, keywords)
-
-    def _closure(self, function: FunctionType, title: str) -> Closure:
-        code = self.look_up(getattr, function, "__code__")
-        if code.co_flags & (inspect.CO_GENERATOR | inspect.CO_COROUTINE):
-            raise Unsupported(f"the generator function {code.co_name}()")
-        node = definition(code)
-        values = self.look_up(getattr, function, "__defaults__") or ()
-        named = self.look_up(getattr, function, "__kwdefaults__") or {}
-        given = dict(zip(reversed(positional_names(node)), reversed(values), strict=False)) | named
-        defaults: dict[str, Callable[[], Value]] = {
-            name: partial(self.constant, value) for name, value in given.items()
-        }
-        return Closure(title=title, node=node, function=function, outer=None, defaults=defaults)
-
-    def _bind_arguments(
-        self, callee: Closure, arguments: list[Value], keywords: dict[str, Value]
-    ) -> dict[str, Value]:
-        spec, names = callee.node.args, positional_names(callee.node)
-        bound, extra = dict(zip(names, arguments, strict=False)), arguments[len(names) :]
-        by_name = {argument.arg for argument in (*spec.args, *spec.kwonlyargs)} - bound.keys()
-        missing = [
-            name
-            for name in (*names, *(argument.arg for argument in spec.kwonlyargs))
-            if name not in bound and name not in keywords
-        ]
-        wrong = keywords.keys() - by_name or missing - callee.defaults.keys()
-        if spec.kwarg or wrong or (extra and not spec.vararg):
-            raise Unsupported(f"{callee.title} with these arguments")
-        if spec.vararg:
-            site = self.site("rest")
-            bound[spec.vararg.arg] = Record(cls=tuple, parts=dict(enumerate(extra)), site=site)
-        return bound | keywords | {name: callee.defaults[name]() for name in missing}
-
-    def _inline(self, callee: Closure, arguments: list[Value], keywords: dict[str, Value]) -> Value:
-        if self._inlining.count(callee.node) >= _MAX_NESTED_CALLS:
-            raise Unsupported("recursion")
-        bound = self._bind_arguments(callee, arguments, keywords)
-        site = self.site(callee.node, *(argument.container for argument in arguments))
-        arrivals: list[tuple[Block, Value]] = []
-
-        def body(end: Exit) -> None:
-            frame.returns = end, arrivals
-            for name, value in bound.items():
-                self.set_name(name, value)
-            value = self.run_body(callee.node)
-            arrivals.append((self.reserve(), value))
-
-        with self.temporaries() as free:
-            frame = self.new_frame(callee.function, callee.outer, site, local_names(callee.node))
-            frame.line, frame.receiver = callee.node.lineno, next(iter(arguments), None)
-            self._inlining.append(callee.node)
-            try:
-                with self.entering(frame):
-                    self.enclose(body, repeat=False)
-                    result = self.join(arrivals)
-            finally:
-                self._inlining.pop()
-            if _is_numbers(result):
-                free()
-        if type(result) is Value:  # nothing can refer to the frame any more
-            for local in frame.locals.values():
-                self.bound.pop(local, VOID)
-        return result
-
-
-def _is_numbers(value: Value) -> bool:
-    return (
-        all(map(_is_numbers, value.parts.values()))
-        if isinstance(value, Record)
-        else value.is_scalar
-    )
-
-
-def _resolve(function: FunctionType, name: str) -> Any:
-    if name in function.__code__.co_freevars and function.__closure__:
-        try:
-            return function.__closure__[function.__code__.co_freevars.index(name)].cell_contents
-        except ValueError:
-            return MISSING
-    built_ins = getattr(function, "__builtins__")  # noqa: B009 (mypy's cache loses this attribute)
-    return function.__globals__.get(name, built_ins.get(name, MISSING))
+            t.bound = outside

@@ -1,95 +1,100 @@
-"""Translates a job again and again, until a pass learns nothing new."""
+"""Translates a job again and again, until a pass learns nothing new.
 
-from collections.abc import Callable
+A pass runs the job's `work` method in the abstract: each expression gives a `Value` that says what
+kinds it may have and which registers hold it, and emits the instructions that compute it. What a
+field, a list or a loop's variable may hold is known only once all the code has been seen, so each
+pass starts from the `Facts` of the one before. Only the last pass's instructions are kept.
+"""
+
+import sys
 from typing import Any
 
-import attrs
-
-from manyarms.engine import layout
 from manyarms.engine.errors import NotCompilable, Unsupported
-from manyarms.engine.kinds import Kinds, blurs_numpy
-from manyarms.engine.shapes import Cell, Facts
-from manyarms.engine.translator.objects import Guard
-from manyarms.engine.translator.primitives import primitive
-from manyarms.engine.translator.statements import Translator
-from manyarms.engine.translator.values import Frame, Site, Value
+from manyarms.engine.ir import hoisting, llvm
+from manyarms.engine.ir.nodes import INT, POINTER
+from manyarms.engine.library import load_stand_ins
+from manyarms.engine.model import layout, objects
+from manyarms.engine.model.facts import Facts
+from manyarms.engine.model.kinds import Shape
+from manyarms.engine.model.program import Lessons, Program
+from manyarms.engine.translator import calls, escapes, scalars
+from manyarms.engine.translator.context import Translation
+from manyarms.engine.translator.values import Frame, Site, integer
 
 _MAX_PASSES = 200
-
-
-@attrs.frozen(eq=False)
-class Program:
-    source: str  # of `kernel(heap, budget)`
-    checks: list[str]  # the line and the reason behind each check
-    roots: list[tuple[Any, Cell]]  # the job's place, then the constants from outside it
-    strings: dict[str, int]
-    callbacks: list[tuple[Callable[..., Any], int, Kinds]]  # function, arguments, result
-    guards: list[Guard]
-    # Whether the interpreter can go on from memory that is read back. That may blur NumPy's scalars
-    # with Python's, and shares or duplicates the objects that no translated code changes.
-    exact: bool
-
-    def is_current(self) -> bool:
-        """Whether every function, global and class attribute is still what was translated."""
-        return all(lookup(*arguments) is found for lookup, arguments, found in self.guards)
+_STACK = 20_000  # Python frames: each call that is inlined takes a few dozen
 
 
 def _entry(job: Any, budget: int) -> Any:
     return 2 * job.work(budget) + job.done
 
 
-def translate(job: object) -> Program:
-    facts, site = Facts(), Site()
+def translate(job: object, lessons: Lessons) -> Program:
+    load_stand_ins()
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(limit, _STACK))
     try:
-        place = Cell(*facts.observe(job))
-        for _ in range(_MAX_PASSES):
-            facts.changed = False
-            translator = _one_pass(facts, site, place)
-            if not facts.changed:
-                return _finish(translator)
-        raise Unsupported("code whose types do not settle")
+        state: Any = Facts(), lessons, calls.call, set()
+        site = Site()
+        t = _settle(job, site, state, surveying=False)
+        if t.blockers:
+            blockers = t.blockers | _settle(job, site, state, surveying=True).blockers
+            raise NotCompilable("\n".join(_one_for_each_line(blockers)))
+        return _finish(t)
     except Unsupported as problem:
         raise NotCompilable(f"{problem} cannot be compiled") from None
     except NotCompilable:
         raise
     except Exception as error:  # whatever the translator trips over, the interpreter can run
         raise NotCompilable(f"this code could not be translated: {error!r}") from error
+    finally:
+        sys.setrecursionlimit(limit)
 
 
-def _one_pass(facts: Facts, site: Site, place: Cell) -> Translator:
-    t = Translator(facts, primitive)
-    t.roots[0] = None, place
-
-    def body() -> None:
-        with t.entering(Frame(_entry, None, site, {})):
-            t.emit(f"top = {t.read('heap', layout.TOP, 'top')}")
-            t.emit(f"oldest = limit = {t.read('heap', layout.LIMIT, 'roots')}")
-            job = Value(t.read("heap", layout.ROOTS, "roots"), target=place.shape)
-            result = t.to_int(t.apply(_entry, job, Value("budget", frozenset({"int"}))))
-            t.write("heap", layout.TOP, "top", "top")
-            t.emit(f"return {result}")
-
-    t.reaches_end(t.block, body)
-    return t
+def _settle(job: object, site: Site, state: Any, surveying: bool) -> Translation:
+    for _ in range(_MAX_PASSES):
+        t = Translation(*state, surveying)
+        t.facts.changed = False
+        frame = Frame(_entry, None, site, frozenset())  # type: ignore[arg-type]
+        with t.code.defining("work", POINTER, INT) as function, t.entering(frame):
+            result = t.apply(_entry, escapes.outside(t, job), integer(function.parameters[1]))
+            t.code.store(scalars.index(t, result), t.heap, layout.RESULT, "result")
+        if not t.facts.changed:
+            _refuse_outside_changes(t)
+            return t
+    raise Unsupported("code whose types do not settle")
 
 
-def _finish(t: Translator) -> Program:
-    if t.refusal:
-        raise NotCompilable(t.refusal)
-    roots = list(t.roots.values())
-    reached = [list(cell.shape.reachable()) if cell.shape else [] for _, cell in roots]
-    for shape in (shape for outside in reached[1:] for shape in outside):
-        if shape.written:
-            problem = f"changing a {shape.name} that lives outside the run"
-            raise NotCompilable(f"{shape.written}: {problem} cannot be compiled")
-    cells = [cell for shape in reached[0] for cell in (shape.items, *shape.fields.values())]
+def _refuse_outside_changes(t: Translation) -> None:
+    for root in list(t.roots.values())[1:]:
+        kinds = root.cell.kinds if root.cell else ()
+        for shape in (
+            each for kind in kinds if isinstance(kind, Shape) for each in kind.reachable()
+        ):
+            if isinstance(shape, Shape) and shape.written and not objects.generator_size(shape.cls):
+                problem = f"changing {shape.description} that lives outside the run"
+                t.blockers[f"{shape.written}: {problem} cannot be compiled"] = None
+
+
+def _one_for_each_line(blockers: dict[str, None]) -> list[str]:
+    first = {message.partition(": ")[0]: message for message in reversed(blockers)}
+    return [message for message in blockers if message in first.values()]
+
+
+def _finish(t: Translation) -> Program:
     t.facts.forget_instances()
+    for function in t.code.functions:
+        hoisting.hoist(function)
+    job, *others = t.roots.values()
     return Program(
-        source="\n".join(["def kernel(heap, budget):", *t.prologue.render(" ")]),
+        source=llvm.render(t.code.functions, entry=t.code.functions[0]),
+        size=t.code.size,
+        tags=t.facts.tags,
+        kinds={tag: kind for kind, tag in t.facts.tags.items()},
+        finds_generators=t.finds_generators,
         checks=t.checks,
-        roots=roots,
-        strings=t.strings,
-        callbacks=t.callbacks,
+        roots=[type(job)(cell=job.cell), *others],
+        texts=list(t.texts),
+        escapes=t.escapes,
         guards=list(t.guards.values()),
-        exact=not t.unseen_code and not any(blurs_numpy(cell.kinds) for cell in cells),
     )

@@ -4,16 +4,19 @@ import __future__
 
 import ast
 import linecache
+import re
 import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, lru_cache
+from pathlib import Path
 from types import CodeType
 
 from manyarms.engine.errors import Unsupported
 
 Definition = ast.FunctionDef | ast.Lambda
+_ENGINE = Path(__file__).parents[1]
 _SCOPES = (ast.FunctionDef, ast.Lambda, ast.ClassDef, ast.comprehension)
 
 
@@ -22,6 +25,7 @@ def definition(code: CodeType) -> Definition:
     linecache.checkcache(code.co_filename)
     text = "".join(linecache.getlines(code.co_filename))
     flags = code.co_flags & __future__.annotations.compiler_flag
+    ours = Path(code.co_filename).is_relative_to(_ENGINE)  # which nobody edits as it runs
     with suppress(SyntaxError), warnings.catch_warnings(action="ignore"):
         module = _parse(text)
         for statement in module.body:
@@ -29,7 +33,7 @@ def definition(code: CodeType) -> Definition:
                 # A file is compiled whole, but a notebook cell one statement at a time.
                 units = [module, ast.Module([statement], [])]
                 for unit in [_as_pytest_loads(text)] if _is_rewritten(code) else units:
-                    if code in _code_objects(unit, flags):
+                    if ours or code in _code_objects(unit, flags):
                         found = [node for node in _definitions(statement) if _defines(node, code)]
                         if len(found) == 1:
                             return found[0]
@@ -39,7 +43,18 @@ def definition(code: CodeType) -> Definition:
 
 @lru_cache(maxsize=128)
 def _parse(text: str) -> ast.Module:
-    return ast.parse(text)
+    module = ast.parse(text)
+    if re.search(r"\.__\w*[^\W_]\b", text):
+        _mangle(module, "")
+    return module
+
+
+def _mangle(node: ast.AST, owner: str) -> None:
+    """Spell out each private attribute: in class `A`, `self.__x` is `self._A__x`."""
+    if isinstance(node, ast.Attribute) and owner and re.fullmatch(r"__.*(?<!__)", node.attr):
+        node.attr = f"_{owner}{node.attr}"
+    for child in ast.iter_child_nodes(node):
+        _mangle(child, node.name.lstrip("_") if isinstance(node, ast.ClassDef) else owner)
 
 
 def _is_rewritten(code: CodeType) -> bool:
@@ -88,7 +103,7 @@ def positional_names(node: Definition) -> list[str]:
 
 @cache
 def local_names(scope: ast.AST) -> frozenset[str]:
-    """The names that a function, or a comprehension's target, binds."""
+    """The names that a function, a loop or a comprehension's clause binds."""
 
     def bound(node: ast.AST) -> Iterator[str]:
         match node:
@@ -98,8 +113,17 @@ def local_names(scope: ast.AST) -> frozenset[str]:
                 yield alias or name
             case ast.FunctionDef(name) | ast.ClassDef(name) | ast.ExceptHandler(name=str(name)):
                 yield name
-        if node is scope or not isinstance(node, _SCOPES):
+        if not isinstance(node, _SCOPES):
             for child in ast.iter_child_nodes(node):
                 yield from bound(child)
 
     return frozenset(name for child in ast.iter_child_nodes(scope) for name in bound(child))
+
+
+@cache
+def is_generator(function: Definition) -> bool:
+    def yields(node: ast.AST) -> bool:
+        inner = (child for child in ast.iter_child_nodes(node) if not isinstance(child, Definition))
+        return isinstance(node, ast.Yield | ast.YieldFrom) or any(map(yields, inner))
+
+    return yields(function)

@@ -1,164 +1,234 @@
 """Python's statements."""
 
 import ast
+import importlib
+import operator
 import sys
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
-from manyarms.engine import library
 from manyarms.engine.errors import Unsupported
-from manyarms.engine.library import arrays, lists
-from manyarms.engine.translator.emitter import Exit, negate
-from manyarms.engine.translator.expressions import SYMBOLS, Expressions, describe
+from manyarms.engine.ir.builder import Unreached
+from manyarms.engine.model import kinds as k
+from manyarms.engine.model.kinds import MISSING
+from manyarms.engine.translator import flow, iteration, names, operators, registry
+from manyarms.engine.translator.attributes import get_attribute
+from manyarms.engine.translator.context import Translation
+from manyarms.engine.translator.expressions import assign, closure, condition, evaluate, operand
+from manyarms.engine.translator.instances import set_attribute
 from manyarms.engine.translator.sources import Definition
-from manyarms.engine.translator.values import VOID, Value
+from manyarms.engine.translator.symbols import BINARY, Operator
+from manyarms.engine.translator.values import UNKNOWN, VOID, Exit, Record, Value, singleton
+
+_PHRASES = {
+    ast.Global: "`global`",
+    ast.Nonlocal: "`nonlocal`",
+    ast.Match: "`match`",
+    ast.Try: "`finally`",
+    ast.ClassDef: "a class inside a function",
+    ast.Delete: "this `del`",
+}
+_FLOAT_ERRORS = ("divide", "over", "under", "invalid")
 
 
-class Translator(Expressions):
-    def run_body(self, node: Definition) -> Value:
-        if isinstance(node, ast.Lambda):
-            with self.blaming():
-                return self.value(node.body)
-        return self.run(node.body)
+def run_body(t: Translation, node: Definition) -> Value:
+    """Translate a function's body, and give what it returns at its end."""
+    if isinstance(node, ast.Lambda):
+        return _guarded(t, lambda: evaluate(t, node.body))
+    run(t, node.body)
+    return VOID
 
-    def run(self, statements: list[ast.stmt]) -> Value:
-        frame = self.frames[-1]
-        rest = [each for each in statements if not isinstance(each, ast.Assign)]
-        if rest and isinstance(rest[0], ast.Raise):
-            # The interpreter will take over, and can then also compose the message.
-            statements = rest
-        with self.blaming():
-            for statement in statements:
-                frame.node, frame.line = statement, statement.lineno
-                self._statement(statement)
-        return VOID
 
-    def _statement(self, node: ast.stmt) -> None:
-        frame = self.frames[-1]
-        match node:
-            case ast.Pass() | ast.Expr(ast.Constant()) | ast.AnnAssign(value=None):
-                pass
-            case ast.Expr(value):
-                self.value(value)
-            case ast.Assign(targets, value):
-                result = self.value(value)
-                for target in targets:
-                    self.assign(target, result)
-            case ast.AnnAssign(target, _, value) if value:
-                self.assign(target, self.value(value))
-            case ast.AugAssign(target, op, value):
-                self._augment(target, SYMBOLS[type(op)], value)
-            case ast.Delete([ast.Subscript(owner, ast.Slice() as bounds)]):
-                nothing = self.constant(())
-                self.apply(lists.splice, self.value(owner), nothing, *self.bounds(bounds))
-            case ast.Delete([ast.Subscript(owner, index)]):
-                if (items := self.value(owner)).container is not list:
-                    raise Unsupported("deleting an item of this object")
-                self.apply(lists.pop, items, self.value(index))
-            case ast.If(test, then, otherwise):
-                arms = partial(self.run, then), partial(self.run, otherwise)
-                self.branch(self.condition(test), *arms)
-            case ast.While(test, body, otherwise):
-                self._loop(
-                    lambda run: self.enclose(partial(self._turn, test, run), True), body, otherwise
-                )
-            case ast.For(target, source, body, otherwise):
-                items = self.value(source)
-                self._loop(
-                    lambda run: self.each(items, partial(self._bind_and, target, run)),
-                    body,
-                    otherwise,
-                )
-            case ast.Break():
-                self.leave(self.exits[frame.loops[-1]])
-            case ast.Continue():
-                self.skip()
-            case ast.Return(value):
-                end, arrivals = frame.returns
-                result = self.value(value) if value else VOID
-                arrivals.append((self.reserve(), result))
-                self.leave(end)
-            case ast.Raise():
-                self.bail("an exception was raised")
-            case ast.Assert(test, message) if library.owns(frame.function):
-                # These keep the restated functions true to the real ones, so -O leaves them on.
-                reason = getattr(message, "value", "a library function met a rare case")
-                self.check(self.condition(test), reason)
-            case ast.Assert(test):
-                self.check(not __debug__ or self.condition(test), "an assertion failed")
-            case ast.Try(body, _, otherwise, []):
-                # Whatever would raise goes back to the interpreter, so no handler ever runs here.
-                package = str(frame.function.__module__).partition(".")[0]
-                self.unseen_code |= package not in ("manyarms", "random")  # whose handlers give up
-                self.run(body + otherwise)
-            case ast.FunctionDef(name, decorator_list=[]):
-                self.set_name(name, self.closure(node))
-            case ast.Import([ast.alias(name, alias)]) if name in sys.modules and "." not in name:
-                self.set_name(alias or name, Value(known=sys.modules[name]))
-            case ast.ImportFrom(str(module), names, 0) if module in sys.modules:
-                for each in names:
-                    found = self.get_attribute(Value(known=sys.modules[module]), each.name)
-                    self.set_name(each.asname or each.name, found)
-            case _:
-                raise Unsupported(describe(node))
+def run(t: Translation, statements: list[ast.stmt]) -> None:
+    frame = t.frame
+    lenient = frame.lenient
+    # Before an error, the interpreter may as well take over early, and compose the message itself.
+    frame.lenient |= all(isinstance(each, ast.Assign | ast.Raise) for each in statements) and any(
+        isinstance(each, ast.Raise) for each in statements
+    )
+    try:
+        for statement in statements:
+            frame.node = statement
+            _guarded(t, partial(_statement, t, statement))
+    finally:
+        frame.lenient = lenient
 
-    def _augment(self, target: ast.expr, symbol: str, operand: ast.expr) -> None:
-        store: Callable[[Value], None] = partial(self.assign, target)
-        if isinstance(target, ast.Attribute):
-            owner = self.value(target.value)
-            old = self.get_attribute(owner, target.attr)
-            store = partial(self.set_attribute, owner, target.attr)
-        elif isinstance(target, ast.Subscript) and isinstance(target.slice, ast.Slice):
-            old, store = self.value(target), lambda _: None
-            if not old.is_array:
-                raise Unsupported(f"{symbol}= on a slice of a list")
-        elif isinstance(target, ast.Subscript):
-            owner, index = self.value(target.value), self.value(target.slice)
-            old, store = self.get_item(owner, index), partial(self.set_item, owner, index)
-        else:
-            old = self.value(target)
-        value = self.value(operand)
-        if old.is_array:
-            self.apply(arrays.update, old, self.binary(symbol, old, value))
-        elif old.container is list:
-            if symbol != "+" or value.is_array:
-                raise Unsupported(f"{symbol}= on a list")
-            self.apply(lists.extend, old, value)
-        else:
-            old = self.binary(symbol, old, value)
-        store(old)
 
-    def _loop(
-        self,
-        repeat: Callable[[Callable[[], None]], None],
-        body: list[ast.stmt],
-        otherwise: list[ast.stmt],
-    ) -> None:
-        frame, outermost = self.frames[-1], len(self.exits)
+def _guarded(t: Translation, translate: Callable[[], Any]) -> Any:
+    """Note what cannot be compiled, and go on: it may be gone once more facts are in."""
+    bound = t.bound
+    try:
+        return translate()
+    except Unsupported as problem:
+        if registry.is_library(t.frame.function) or t.frame.function.__module__ == "random":
+            raise  # to the call that the user wrote
+        if t.frame.lenient:
+            t.fail(f"{problem} was reached")
+        t.refuse(problem)
+        if not t.surveying:
+            raise Unreached from None
+        t.bound = bound
+        return UNKNOWN
 
-        def run() -> None:
-            frame.loops.append(outermost)
-            try:
-                self.run(body)
-            finally:
-                frame.loops.pop()
 
-        def with_else(_: Exit) -> None:
-            if any(isinstance(n, ast.Continue) for each in otherwise for n in ast.walk(each)):
-                raise Unsupported("`continue` in a loop's else")
-            repeat(run)
-            self.run(otherwise)
+def _statement(t: Translation, node: ast.stmt) -> None:
+    frame = t.frame
+    match node:
+        case ast.Pass() | ast.Expr(ast.Constant()) | ast.AnnAssign(value=None):
+            pass
+        case ast.Expr(ast.Yield(value)) if frame.yields:
+            frame.yields(evaluate(t, value) if value else VOID)
+        case ast.Expr(ast.YieldFrom(source)) if frame.yields:
+            iteration.each(t, evaluate(t, source), frame.yields, frame.carried)
+        case ast.Expr(value):
+            evaluate(t, value)
+        case ast.Assign(targets, value):
+            result = evaluate(t, value)
+            for target in targets:
+                assign(t, target, result)
+        case ast.AnnAssign(target, _, value) if value:
+            assign(t, target, evaluate(t, value))
+        case ast.AugAssign(target, op, value):
+            _augment(t, target, BINARY[type(op)], value)
+        case ast.Delete([ast.Subscript(owner, index)]):
+            t.apply(operator.delitem, evaluate(t, owner), evaluate(t, index))
+        case ast.If(test, then, otherwise):
+            flow.branch(t, condition(t, test), partial(run, t, then), partial(run, t, otherwise))
+        case ast.While() | ast.For():
+            flow.enclose(t, partial(_loop, t, node))
+        case ast.Break() | ast.Continue():
+            t.leave(frame.loops[-1][isinstance(node, ast.Continue)])
+        case ast.Return(value) if frame.returns:
+            t.leave(frame.returns, evaluate(t, value) if value else VOID)
+        case ast.Raise(error):
+            t.fail("an exception was raised", _raised(t, error))
+        case ast.Assert(test, message) if registry.is_library(frame.function):
+            # These keep the stand-ins true to the real functions, so -O leaves them on.
+            t.check(condition(t, test), getattr(message, "value", "a function met a rare case"))
+        case ast.Assert(test):
+            if __debug__:
+                t.check(condition(t, test), "an assertion failed")
+        case ast.Try(finalbody=[]):
+            flow.enclose(t, partial(_try, t, node))
+        case ast.With([ast.withitem(ast.Call(function, [], keywords), None)], body):
+            _with_errstate(t, evaluate(t, function).known, keywords, body)
+        case ast.FunctionDef(name, decorator_list=[]):
+            names.set_name(t, name, closure(t, node))
+        case ast.Import([ast.alias(name, alias)]) if name in sys.modules:
+            package = name.partition(".")[0]
+            names.set_name(t, alias or package, singleton(sys.modules[name if alias else package]))
+        case ast.ImportFrom(str(module), aliases, 0):
+            for each in aliases:
+                found = get_attribute(t, singleton(importlib.import_module(module)), each.name)
+                names.set_name(t, each.asname or each.name, found)
+        case _:
+            raise Unsupported(_PHRASES.get(type(node), "this statement"))
 
-        if otherwise:
-            self.enclose(with_else, repeat=False)
-        else:
-            repeat(run)
 
-    def _turn(self, test: ast.expr, run: Callable[[], None], loop: Exit) -> None:
-        self.leave(loop, negate(self.condition(test)))
-        self.emit("poll(heap)")
-        run()
+def _augment(t: Translation, target: ast.expr, op: Operator, node: ast.expr) -> None:
+    if isinstance(target, ast.Attribute):
+        owner = evaluate(t, target.value)
+        old = get_attribute(t, owner, target.attr)
+        set_attribute(t, owner, target.attr, operators.in_place(t, op, old, operand(t, node)))
+    elif isinstance(target, ast.Subscript):
+        owner, index = evaluate(t, target.value), evaluate(t, target.slice)
+        old = operators.get_item(t, owner, index)
+        new = operators.in_place(t, op, old, operand(t, node))
+        is_view = isinstance(owner.kind, k.Array) and getattr(old, "base", None) is not None
+        if not (is_view and new is old):
+            operators.set_item(t, owner, index, new)
+    else:
+        assign(t, target, operators.in_place(t, op, evaluate(t, target), operand(t, node)))
 
-    def _bind_and(self, target: ast.expr, run: Callable[[], None], item: Value) -> None:
-        self.assign(target, item)
-        run()
+
+def _loop(t: Translation, node: ast.For | ast.While, end: Exit) -> None:
+    frame, assigned = t.frame, names.assigned_in(t, node)
+
+    def body(again: Exit) -> None:
+        frame.loops.append((end, again))
+        try:
+            run(t, node.body)
+        finally:
+            frame.loops.pop()
+
+    def for_item(item: Value) -> None:
+        assign(t, node.target, item)  # type: ignore[union-attr]
+        flow.enclose(t, body)
+
+    def while_true(finished: Exit, _: object) -> None:
+        flow.branch(t, condition(t, node.test), lambda: None, lambda: t.leave(finished))  # type: ignore[union-attr]
+        if not registry.is_library(frame.function):
+            t.poll()
+        flow.enclose(t, body)
+
+    if isinstance(node, ast.For):
+        iteration.each(t, evaluate(t, node.iter), for_item, assigned)
+    else:
+        flow.enclose(t, lambda done: flow.loop(t, None, assigned, partial(while_true, done)))
+    run(t, node.orelse)
+
+
+def _raised(t: Translation, error: ast.expr | None) -> type | None:
+    """The class of an exception that a handler may catch, if making it does nothing else."""
+    made = isinstance(error, ast.Call)
+    parts = ast.walk(error) if error else ()
+    if not error or not t.frame.handlers or sum(isinstance(p, ast.Call) for p in parts) > made:
+        return None
+    cls = evaluate(t, error.func if isinstance(error, ast.Call) else error).known
+    return cls if isinstance(cls, type) else None
+
+
+def _try(t: Translation, node: ast.Try, end: Exit, caught: int = 0) -> None:
+    """Each handler follows a stretch that holds the body, and that a failed check can leave."""
+    frame, handlers = t.frame, t.frame.handlers
+    if caught == len(node.handlers):
+        try:
+            run(t, node.body)
+        finally:
+            frame.handlers = handlers[: len(handlers) - caught]
+        run(t, node.orelse)
+        t.leave(end)
+    handler = node.handlers[-1 - caught]
+    classes = _classes(evaluate(t, handler.type)) if handler.type else BaseException
+
+    def guarded(failed: Exit) -> None:
+        frame.handlers = (*handlers, (classes, failed))
+        _try(t, node, end, caught + 1)
+
+    try:
+        flow.enclose(t, guarded)
+    finally:
+        frame.handlers = handlers[: len(handlers) - caught]
+    lenient, frame.lenient = frame.lenient, True
+    try:
+        if handler.name:  # the exception itself is never made
+            t.bound[frame, handler.name] = Value()
+        run(t, handler.body)
+    finally:
+        frame.lenient = lenient
+    t.leave(end)
+
+
+def _classes(value: Value) -> Any:
+    if isinstance(value, Record):
+        return tuple(map(_classes, value.items))
+    if not isinstance(value.known, type):
+        raise Unsupported("this `except`")
+    return value.known
+
+
+def _with_errstate(t: Translation, manager: Any, keywords: Any, body: list[ast.stmt]) -> None:
+    modes = {keyword.arg: evaluate(t, keyword.value).known for keyword in keywords}
+    modes = dict.fromkeys(_FLOAT_ERRORS if "all" in modes else (), modes.pop("all", None)) | modes
+    is_errstate = manager is getattr(sys.modules.get("numpy"), "errstate", MISSING)
+    if not is_errstate or not all(
+        name in _FLOAT_ERRORS and type(modes[name]) is str for name in modes
+    ):
+        raise Unsupported("`with`, other than `np.errstate`,")
+    frame, before = t.frame, t.frame.errstate
+    frame.errstate = tuple((dict(before) | modes).items())
+    try:
+        run(t, body)
+    finally:
+        frame.errstate = before

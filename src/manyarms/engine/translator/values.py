@@ -1,18 +1,21 @@
 """What an expression stands for while it is translated.
 
-A plain `Value` exists when the kernel runs. The others exist only during translation, and cost
-nothing unless they are stored.
+A plain `Value` is in registers when the kernel runs. The others exist only during translation, and
+cost nothing unless they are stored.
 """
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any
 
 import attrs
 
-from manyarms.engine.kinds import NONE, NOTHING, Form, Kinds, form_of
-from manyarms.engine.shapes import ARRAY, MISSING, Cell, Shape
+from manyarms.engine.ir.nodes import Block, Loop, Scope, Word
+from manyarms.engine.model import kinds as k
+from manyarms.engine.model.kinds import MISSING, Cell, Kind, Shape
 from manyarms.engine.translator.sources import Definition
 
 
@@ -23,7 +26,7 @@ class Site:
     children: dict[Any, Site] = attrs.Factory(dict)
     cell: Cell = attrs.Factory(Cell)
     shape: Shape | None = None
-    events: set[Any] = attrs.Factory(set)  # of a loop: the regions that it writes, and "jump"
+    outlives: bool = False  # an object made here is kept, so it cannot go on the stack
 
     def at(self, *key: Any) -> Site:
         if key not in self.children:
@@ -33,81 +36,109 @@ class Site:
 
 @attrs.define(eq=False)
 class Value:
-    code: str = "0"  # a name or literal in the generated source
-    kinds: Kinds = NOTHING
-    target: Shape | None = None
+    kinds: tuple[Kind, ...] = ()
+    bits: Word | None = None
+    tag: Word | None = None  # which of several kinds it has
     known: Any = MISSING  # the Python value, where translation knows it
-    counts: Any = None  # for a loop's counter: the loop, and the number that it stays below
+    home: Site | None = None  # where it was made, if it is on the stack
 
     @property
-    def shape(self) -> Shape | None:
-        return self.target and self.target.root
+    def kind(self) -> Any:
+        """Its kind, if it can have only one."""
+        return self.kinds[0].root if len(self.kinds) == 1 else None
 
     @property
-    def form(self) -> Form:
-        return Form.POINTER if self.target else form_of(self.kinds)
+    def cls(self) -> Any:
+        return self.kinds[0].cls if len(self.kinds) == 1 else None
 
     @property
-    def is_scalar(self) -> bool:
-        return self.target is None and bool(self.kinds)
+    def word(self) -> Word:
+        assert self.bits is not None
+        return self.bits
 
     @property
-    def is_none(self) -> bool:
-        return self.target is None and self.kinds == NONE
-
-    @property
-    def is_array(self) -> bool:
-        return self.target is not None and self.target.cls == ARRAY
-
-    @property
-    def container(self) -> Any:
-        """The class of an object, or `list`, `tuple` or ARRAY."""
-        return self.target and self.target.cls
+    def description(self) -> str:
+        return " or ".join(kind.description for kind in self.kinds) or "a function or an iterator"
 
 
-VOID = Value(kinds=NONE, known=None)
+def singleton(value: Any) -> Value:
+    return Value((k.Singleton(value),), known=value)
+
+
+def scalar(kind: k.Number, word: Word) -> Value:
+    return Value((kind,), word, known=MISSING if word.code else kind.cls(word.constant))
+
+
+def integer(word: Word | int) -> Value:
+    return scalar(k.INT, word if isinstance(word, Word) else Word(k.INT.type, word))
+
+
+def boolean(test: Word | bool) -> Value:
+    return scalar(k.BOOL, test if isinstance(test, Word) else Word(k.BOOL.type, test))
+
+
+VOID = singleton(None)
+UNKNOWN = Value((k.UNKNOWN,))
 
 
 @attrs.define(eq=False, kw_only=True)
 class Record(Value):
-    """A tuple, or an object that never changes, held as its parts."""
+    """A tuple, a range, a slice or a bound method, held as its parts."""
 
-    cls: type
+    form: type
     parts: dict[Any, Value]
     site: Site
+    variant: Any = None
 
     @property
-    def container(self) -> Any:
-        return self.cls
+    def cls(self) -> Any:
+        return self.form
+
+    @property
+    def items(self) -> list[Value]:
+        return list(self.parts.values())
+
+    @property
+    def description(self) -> str:
+        return f"a {self.form.__name__}"
 
 
 @attrs.define(eq=False, kw_only=True)
-class View(Value):
-    """An array, or a row or slice of one: `code` points to its first item."""
+class Deferred(Value):
+    """A value whose work is put off. If it is needed after all, it is done where the value arose."""
 
-    dims: list[str]
+    place: Block
+    make: Callable[[], Value]
+    made: Value | None = None
+    fleeting: bool = False  # only the operation that takes it may use it as it is
+
+
+Body = Callable[[Value], None]
 
 
 @attrs.define(eq=False, kw_only=True)
-class Indexed(Value):
-    """Something iterable by position, such as a range or a zip of lists."""
+class Iterable(Value):
+    # An iterator works once, and in the loop in which it was made.
+    once: bool = True
+    loop: Loop | None = None
+    used: bool = False
 
-    length: Callable[[], str]
-    item: Callable[[Value], Value]
+
+@attrs.define(eq=False, kw_only=True)
+class Indexed(Iterable):
+    """Something to go through by position, such as a list or a zip of lists."""
+
+    length: Callable[[], Word]
+    item: Callable[[Word], Value]
     fixed: bool = True  # the length cannot change during a loop
-    loop: int | None = None  # for an iterator, which works once: the loop that it was made in
-    used: bool = False
-    stored: Record | None = None  # for a range: the form in which it can be kept
 
 
 @attrs.define(eq=False, kw_only=True)
-class Stream(Value):
-    """A generator expression: `each` emits its loops around a body."""
+class Stream(Iterable):
+    """A generator. `each` emits its loops around a body, which assigns the given locals."""
 
-    each: Callable[[Callable[[Value], None]], None]
-    loop: int
-    used: bool = False
-    count: str | None = None  # how many items there will be, if that is known at the start
+    each: Callable[[Body, list[Local]], None]
+    count: Word | None = None  # how many items there will be, if that is known at the start
 
 
 @attrs.define(eq=False, kw_only=True)
@@ -124,31 +155,52 @@ class Super(Value):
 
 @attrs.define(eq=False, kw_only=True)
 class Closure(Value):
-    """A function to inline: a live one, or a lambda or def inside the code being translated."""
+    """A function to translate: a live one, or a lambda or def inside the code being translated."""
 
     title: str  # what its caller knows it as
     node: Definition
-    function: Any  # the live function that gives it globals
+    function: FunctionType  # the live function that gives it globals
     outer: Frame | None
     defaults: dict[str, Callable[[], Value]]
 
 
 @attrs.define(eq=False)
-class Local:
-    name: str  # in the generated source
-    cell: Cell  # `written` once the name needs a real variable, and cannot stand for one value
+class Arrival:
+    """One of the paths to a point."""
+
+    block: Block
+    bound: Bindings
+    value: Value
+
+
+@attrs.define(eq=False)
+class Exit:
+    """The end of a stretch of code, and the paths that reach it."""
+
+    scope: Scope
+    arrivals: list[Arrival] = attrs.Factory(list)
 
 
 @attrs.define(eq=False)
 class Frame:
-    """One inlined call, or one comprehension."""
+    """One call, or one comprehension."""
 
-    function: Any
+    function: FunctionType
     outer: Frame | None
     site: Site
-    locals: dict[str, Local]
+    names: frozenset[str]
     node: Any = None  # what is being translated
-    line: int = 0
+    definition: ast.AST | None = None
     receiver: Value | None = None
-    returns: Any = None
-    loops: list[Any] = attrs.Factory(list)
+    returns: Exit | None = None
+    loops: list[tuple[Exit, Exit]] = attrs.Factory(list)  # for `break` and for `continue`
+    yields: Body | None = None
+    carried: list[Local] = attrs.Factory(list)  # what the body of `yields` assigns
+    # These three pass from a caller to what it calls.
+    handlers: tuple[tuple[Any, Exit], ...] = ()  # the exceptions caught, innermost last
+    errstate: tuple[tuple[str, str], ...] = ()
+    lenient: bool = False  # what cannot be compiled here is left until it is reached
+
+
+Local = tuple[Frame, str]
+Bindings = dict[Local, Any]  # to a `Value`, or to a function that gives one when it is first read

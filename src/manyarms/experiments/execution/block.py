@@ -1,11 +1,11 @@
 """The job that engines run: replications, played one after another into tallies."""
 
 import math
-from copy import deepcopy
 
 import attrs
 
 from manyarms.core import Run, Streams
+from manyarms.engine import Loan, Template
 from manyarms.experiments.tally import Tally
 
 
@@ -17,7 +17,7 @@ class Block:
     playing the block in one go.
     """
 
-    template: Run
+    template: Template[Run]
     key: tuple[int, int]
     first: int
     size: int
@@ -55,7 +55,7 @@ class Block:
         return self._begin() if self._run is None else self._run
 
     def _begin(self) -> Run:
-        self._run = run = deepcopy(self.template)
+        self._run = run = self.template.copy()
         self._checkpoint, self._rounds, self._reward, self._optimal = 0, 0, 0.0, 0
         self._streams.seed(self.key, self.first + self.tally.count)
         run.start(self._streams)
@@ -107,6 +107,7 @@ class Series:
     """Several blocks as one job, since starting a job costs as much as playing a small block."""
 
     blocks: list[Block]
+    loan: Loan
     done: bool = False
     _finished: int = attrs.field(init=False, default=0)
 

@@ -6,10 +6,12 @@ import marshal
 import pickle
 import sys
 from functools import lru_cache
+from importlib import import_module
 from types import CodeType
 from typing import Any
 
 from manyarms.core import is_own
+from manyarms.engine import global_generators
 from manyarms.experiments.execution.work import Advance, Game, Piece, Played
 
 Parcel = bytes | str  # a pickled game, or the reason that there is none
@@ -59,6 +61,11 @@ def _pickled(value: Any) -> bytes:
         def reducer_override(self, part: Any) -> Any:
             if isinstance(part, CodeType):  # a worker can compile it only with its source
                 return _with_source, (marshal.dumps(part), linecache.getlines(part.co_filename))
+            for name, generator in zip(
+                ("random", "numpy.random"), global_generators(), strict=False
+            ):
+                if part is generator:  # which a worker has too
+                    return _global_generator, (name,)
             return super().reducer_override(part)
 
     already = cloudpickle.list_registry_pickle_by_value()
@@ -75,6 +82,10 @@ def _pickled(value: Any) -> bytes:
     finally:
         for module in modules:
             cloudpickle.unregister_pickle_by_value(module)
+
+
+def _global_generator(module: str) -> Any:
+    return import_module(module).random.__self__
 
 
 def _with_source(marshalled: bytes, lines: list[str]) -> CodeType:

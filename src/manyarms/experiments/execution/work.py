@@ -8,7 +8,7 @@ from functools import partial
 import attrs
 
 from manyarms.core import Run, Streams
-from manyarms.engine import choose, execute
+from manyarms.engine import Template, choose, execute
 from manyarms.experiments.design import REPLICATION_COST, Design
 from manyarms.experiments.execution.block import Block, Series
 from manyarms.experiments.measures import Measures, Replay, take_measures
@@ -42,13 +42,17 @@ class Game:
         return tally
 
     def job(self, parts: list[Part]) -> Series:
-        streams, blocks = Streams.separate(), []
+        streams, template, blocks = (
+            Streams.for_replications(self.template),
+            Template(self.template),
+            [],
+        )
         for span, start in parts:
             size, tally = len(span), self.tally(len(span), start)
             blocks.append(
-                Block(self.template, self.key, span.start, size, self.checkpoints, tally, streams)
+                Block(template, self.key, span.start, size, self.checkpoints, tally, streams)
             )
-        return Series(blocks)
+        return Series(blocks, streams.loan())
 
 
 @attrs.frozen(eq=False)

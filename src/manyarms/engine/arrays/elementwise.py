@@ -1,0 +1,164 @@
+"""Work on each item of some arrays. Operations that follow one another share one loop.
+
+`a + b * c` gives a `Pending` array, which is only a recipe for each item. Whatever takes it either
+follows the recipe in a loop of its own, or has the array made at the point where it arose.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import attrs
+
+from manyarms.engine.arrays import views
+from manyarms.engine.arrays.views import Index, View
+from manyarms.engine.errors import Unsupported
+from manyarms.engine.ir.nodes import Word
+from manyarms.engine.model import kinds as k
+from manyarms.engine.model.kinds import Number
+from manyarms.engine.translator import flow, memory
+from manyarms.engine.translator.context import Translation
+from manyarms.engine.translator.values import Deferred, Value
+
+
+@attrs.frozen
+class Reader:
+    """Gives the item at each index of a loop. After the loop, `finish` reports any errors."""
+
+    item: Callable[[Index], Word]
+    finish: Callable[[], None] = lambda: None
+
+
+@attrs.define(eq=False, kw_only=True)
+class Pending(Deferred):
+    dims: list[Word]
+    sources: list[View]
+    reader: Callable[[list[Word]], Reader]  # for a loop over these dimensions
+    writes: int  # how many writes to arrays came before it
+
+
+def operand(t: Translation, value: Value, ndim: int = 0) -> Any:
+    """A number as it is; an array as a view, or as a recipe that still holds."""
+    if isinstance(value, Pending) and value.made is None and value.writes == t.array_writes:
+        if len(value.dims) >= ndim:
+            return value
+    return views.view_of(t, value) if isinstance(value.kind, k.Array) else value
+
+
+def item_of(value: Value) -> Number:
+    return value.kind.item if isinstance(value.kind, k.Array) else value.kind  # type: ignore[no-any-return]
+
+
+def as_word(t: Translation, value: Value, item: Number) -> Word:
+    """A number, of whichever kind, in a dtype."""
+
+    def cast(one: Value) -> Value:
+        if not isinstance(one.kind, Number):
+            raise Unsupported(f"{one.description} in place of a number")
+        return Value((item,), views.cast(t, one.word, one.kind, item))
+
+    return flow.split(t, value, cast).word
+
+
+def reader(t: Translation, value: Value, item: Number, dims: list[Word]) -> Reader:
+    """The items of an operand, in a dtype, as it is broadcast to these dimensions."""
+    if isinstance(value, Pending):
+        own = value.reader(dims)
+    elif isinstance(value, View):
+        strides = views.stretched(t, value, dims)
+        own = Reader(lambda at: views.read(t, value.item, views.address(value.data, strides, at)))
+    else:
+        word = as_word(t, value, item)
+        return Reader(lambda _: word)
+    return Reader(lambda at: views.cast(t, own.item(at), item_of(value), item), own.finish)
+
+
+def fill(t: Translation, target: View, source: Reader) -> None:
+    with views.each_index(t, target.dims) as at:
+        views.write(t, target.item, views.address(target.data, target.strides, at), source.item(at))
+    source.finish()
+
+
+def pending(
+    t: Translation,
+    operands: list[Value],
+    items: list[Number],
+    start: Callable[[], tuple[Callable[..., Word], Callable[[], None]]],
+) -> Pending:
+    """An array of `items[-1]`. `start` gives the operation on items, and what ends its loop."""
+    ndim = max(value.kind.ndim for value in operands if isinstance(value.kind, k.Array))
+    operands = [operand(t, value, ndim) for value in operands]
+    arrays = [value for value in operands if isinstance(value, View | Pending)]
+    sources = [
+        v for each in arrays for v in (each.sources if isinstance(each, Pending) else [each])
+    ]
+    dims = views.broadcast(t, [array.dims for array in arrays])
+
+    def open_reader(dims: list[Word]) -> Reader:
+        parts = [reader(t, *pair, dims) for pair in zip(operands, items, strict=False)]
+        operate, end = start()
+
+        def finish() -> None:
+            for done in (*(part.finish for part in parts), end):
+                done()
+
+        return Reader(lambda at: operate(*[part.item(at) for part in parts]), finish)
+
+    def make() -> View:
+        made = views.new_array(t, items[-1], dims, views.goes_by_column(t, sources))
+        fill(t, made, open_reader(dims))
+        return made
+
+    recipe = {"dims": dims, "sources": sources, "reader": open_reader, "writes": t.array_writes}
+    kinds = (k.Array(items[-1], ndim),)
+    return Pending(kinds, place=t.code.reserve(), make=make, fleeting=True, **recipe)  # type: ignore[arg-type]
+
+
+def converted(t: Translation, array: Value, item: Number) -> Pending:
+    """A copy in a dtype."""
+    return pending(t, [array], [item, item], lambda: (lambda word: word, lambda: None))
+
+
+def assign(t: Translation, target: View, value: Value) -> None:
+    """`target[...] = value`"""
+    if isinstance(value.kind, k.Array):
+        source = views.view_of(t, value)
+        extra = max(len(source.dims) - len(target.dims), 0)
+        wanted = [Word(k.INT.type, 1)] * extra + target.dims
+        for dim, to in zip(source.dims[::-1], wanted[::-1], strict=False):
+            t.check(dim.equals(to) | dim.equals(1), views.MISMATCH)
+        data = _apart(t, source, target)
+        value = views.derive(t, source, data, source.dims[extra:], source.strides[extra:])
+    views.check_writeable(t, target)
+    fill(t, target, reader(t, value, target.item, target.dims))
+
+
+def _apart(t: Translation, source: View, target: View) -> Word:
+    """Where to read a source that may overlap its target: from a copy of the memory it spans."""
+    code, data = t.code, t.code.variable(source.data.type, source.data)
+    with code.when(source.buffer.equals(target.buffer) & (views.size_of(source.dims) > 0), 0.01):
+        low, high = Word(k.INT.type, 0), Word(k.INT.type, source.item.size)
+        for dim, stride in zip(source.dims, source.strides, strict=True):
+            reach = (dim - 1) * stride
+            low, high = (
+                low + code.select(reach < 0, reach, 0),
+                high + code.select(reach > 0, reach, 0),
+            )
+        copy = memory.allocate(t, (high - low + 7) & -8)
+        code.move(copy, source.data + low, high - low)
+        data.set(copy + (0 - low))
+    return data.get()
+
+
+def tabulate(t: Translation, dims: list[Word], item_at: Callable[[Index], Value]) -> Value:
+    """An array of the numbers that a function gives for each index, in order."""
+    if not dims:
+        return item_at([])
+    start, made = t.code.reserve(), None
+    with views.each_index(t, dims) as at:
+        value = item_at(at)
+        if not isinstance(value.kind, Number):
+            raise Unsupported(f"an array of {value.description}")
+        with t.code.inside(start):
+            made = views.new_array(t, k.item_kind(value.kind.cls), dims)
+        views.write(t, made.item, views.address(made.data, made.strides, at), value.word)
+    return made or t.fail("an array could not be filled")

@@ -1,0 +1,66 @@
+"""NumPy's floating-point errors, which are ignored, warned of or raised as `np.errstate` says."""
+
+import sys
+import warnings
+
+import numpy as np
+
+from manyarms.engine.ir.builder import RARELY
+from manyarms.engine.ir.nodes import INT, ZERO, Word
+from manyarms.engine.model.kinds import Number
+from manyarms.engine.native import routines
+from manyarms.engine.translator import escapes, memory
+from manyarms.engine.translator.context import Translation
+from manyarms.engine.translator.values import integer
+
+_ERRORS = {
+    "divide": (routines.DIVIDE, "divide by zero"),
+    "over": (routines.OVER, "overflow"),
+    "under": (routines.UNDER, "underflow"),
+    "invalid": (routines.INVALID, "invalid value"),
+}
+
+
+def _modes() -> frozenset[tuple[str, str]]:
+    return frozenset(np.geterr().items())
+
+
+def warn(errors: int, operation: str) -> None:
+    for flag, text in _ERRORS.values():
+        if errors & flag:
+            warnings.warn(f"{text} encountered in {operation}", RuntimeWarning, stacklevel=2)
+
+
+class Errors:
+    """Collects the errors of one operation, over all its items, and then reports them."""
+
+    def __init__(self, t: Translation, operation: str) -> None:
+        modes = dict(t.look_up(_modes)) | dict(t.frame.errstate)
+        self._t, self._operation, self._noted = t, operation, False
+        self._warned = sum(_ERRORS[name][0] for name, mode in modes.items() if mode == "warn")
+        self.watched = sum(_ERRORS[name][0] for name, mode in modes.items() if mode != "ignore")
+        self._flags = t.code.variable(INT, ZERO)
+
+    def add(self, flags: Word) -> None:
+        self._noted = True
+        self._flags.set(self._flags.get() | flags)
+
+    def note(self, item: Number, result: Word, a: Word, b: Word, pole: bool, shrinks: bool) -> None:
+        """Look at one result. At a `pole`, zero gives infinity; what `shrinks` can underflow."""
+        t, code = self._t, self._t.code
+        if self.watched:
+            with code.when(~code.is_finite(result), RARELY):
+                self.add(code.call(routines.CLASSIFY, INT, a, b, result, Word(INT, int(pole))))
+        if shrinks and self.watched & routines.UNDER:
+            least = sys.float_info.min if item.size == 8 else 2.0**-126
+            exact = a.equals(0.0) | b.equals(0.0) | ~code.is_finite(a) | ~code.is_finite(b)
+            t.check(exact | ~(code.intrinsic("fabs", result) <= least), "a result underflowed")
+
+    def report(self) -> None:
+        t = self._t
+        if not self._noted:
+            return
+        flags = self._flags.get() & (self.watched | routines.FAILED)
+        with t.code.when(flags.differs(0), RARELY):
+            t.check((flags & ~self._warned).equals(0), f"{self._operation} raised an error")
+            escapes.ask(t, warn, integer(flags), memory.literal(t, self._operation))

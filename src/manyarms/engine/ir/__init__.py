@@ -1,0 +1,1 @@
+"""Typed machine operations in nested blocks, and their way to LLVM's text. No Python in sight."""

@@ -1,0 +1,143 @@
+"""Finding, choosing and sorting items."""
+
+from typing import Any
+
+import numpy as np
+
+from manyarms.engine.arrays import elementwise
+from manyarms.engine.library.builtins import sorting_order
+from manyarms.engine.library.numpy.making import ndarray, plain
+from manyarms.engine.library.numpy.shaping import as_vector, at_least_vector
+from manyarms.engine.library.numpy.tools import blank, common_item, restride, run_ufunc, same_shape
+from manyarms.engine.library.primitives import ABSENT, ask, decline
+from manyarms.engine.model import kinds as k
+from manyarms.engine.translator import flow
+from manyarms.engine.translator.context import Translation
+from manyarms.engine.translator.registry import primitive, replaces
+from manyarms.engine.translator.values import Value
+
+_CLIP = np._core.umath.clip  # type: ignore[attr-defined]
+
+
+@replaces(np.flatnonzero)
+def flatnonzero(a: Any) -> Any:
+    vector = as_vector(np.asarray(a))
+    made, count = blank(len(vector), np.intp), 0
+    for at, each in enumerate(vector):
+        made[count] = at
+        count += bool(each)
+    return restride(made, count, made.strides)
+
+
+@replaces(np.nonzero, ndarray.nonzero)
+def nonzero(a: Any) -> Any:
+    return (flatnonzero(a),) if np.asarray(a).ndim == 1 else decline()
+
+
+replaces(np.argwhere)(lambda a: nonzero(a)[0].reshape(-1, 1) if np.any(a) else ask(np.argwhere, a))
+
+
+@primitive
+def _choose(t: Translation, *operands: Value) -> Value:
+    def choose(condition: Value, x: Value, y: Value) -> Value:
+        item = common_item(x, y)
+        items = [k.item_kind(bool), item, item, item]
+        return elementwise.pending(
+            t, [condition, x, y], items, lambda: (t.code.select, lambda: None)
+        )
+
+    return flow.split_all(t, list(operands), choose)
+
+
+def _operand(value: Any) -> Any:
+    return np.asarray(value) if isinstance(value, (list, tuple, range)) else value
+
+
+@replaces(np.where)
+def where(condition: Any, x: Any = ABSENT, y: Any = ABSENT, /) -> Any:
+    if x is ABSENT:
+        return nonzero(condition)
+    return _choose(np.asarray(condition), _operand(x), _operand(y))
+
+
+def _as_numpy(value: Any) -> Any:
+    return (
+        np.asarray(value)
+        if isinstance(value, (np.ndarray, list, tuple))
+        else at_least_vector(value)[0]
+    )
+
+
+@replaces(np.clip, ndarray.clip)
+def clip(a: Any, a_min: Any, a_max: Any) -> Any:
+    if a_min is None:
+        return np.minimum(_as_numpy(a), a_max)
+    if a_max is None:
+        return np.maximum(_as_numpy(a), a_min)
+    return run_ufunc(_CLIP, _as_numpy(a), _operand(a_min), _operand(a_max))
+
+
+@replaces(np.isclose)
+def isclose(a: Any, b: Any, rtol: float = 1e-05, atol: float = 1e-08) -> Any:
+    x, y = _operand(a), _operand(b) * 1.0
+    with np.errstate(invalid="ignore"):
+        near = np.less_equal(abs(x - y), atol + rtol * abs(y))
+        return near & np.isfinite(y) | np.equal(x, y)
+
+
+@replaces(np.allclose)
+def allclose(a: Any, b: Any, rtol: float = 1e-05, atol: float = 1e-08) -> bool:
+    return bool(np.all(at_least_vector(isclose(a, b, rtol, atol))))
+
+
+@replaces(np.array_equal)
+def array_equal(a1: Any, a2: Any) -> bool:
+    x, y = np.asarray(a1), np.asarray(a2)
+    return bool(same_shape(x, y) and np.all(x == y))
+
+
+def _numbers(a: Any) -> list[Any]:
+    return a.tolist() if a.ndim == 1 else decline()  # type: ignore[no-any-return]
+
+
+@replaces(np.argsort, ndarray.argsort)
+def argsort(a: Any, *, kind: Any = None) -> Any:
+    """Without ties there is one right order. With them, only NumPy knows which it gives."""
+    a = np.asarray(a)
+    keys = _numbers(a)
+    if all(key == key for key in keys):
+        order = sorting_order(keys, False)
+        stable = kind in ("stable", "mergesort")
+        if stable or all(keys[order[at - 1]] != keys[order[at]] for at in range(1, len(keys))):
+            return np.array(order, np.intp)
+    return ask(np.argsort, a, kind=kind)
+
+
+@replaces(np.sort)
+def sort(a: Any) -> Any:
+    a = np.asarray(a)
+    keys = _numbers(a)
+    if a.dtype.kind == "f" and not all(key == key and (key or not np.signbit(key)) for key in keys):
+        return ask(np.sort, a)
+    return np.array(sorted(keys), a.dtype)
+
+
+@replaces(np.searchsorted, ndarray.searchsorted)
+def searchsorted(a: Any, v: Any, side: str = "left") -> Any:
+    a = np.asarray(a)
+    if a.ndim != 1 or not isinstance(v, (int, float)) or side not in ("left", "right"):
+        decline()
+    keys, low, high = a, 0, len(a)
+    if (
+        v != v
+        or not all(keys[at - 1] <= keys[at] for at in range(1, high))
+        or (high and keys[0] != keys[0])
+    ):
+        return ask(np.searchsorted, a, v, side)
+    while low < high:
+        middle = (low + high) >> 1
+        if plain(keys[middle]) < v if side == "left" else plain(keys[middle]) <= v:
+            low = middle + 1
+        else:
+            high = middle
+    return np.intp(low)

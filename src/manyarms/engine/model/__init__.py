@@ -1,0 +1,1 @@
+"""What compiled code knows about data: its kinds, and how each lies in memory."""
