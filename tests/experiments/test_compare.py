@@ -138,6 +138,7 @@ def test_stopping_early_does_not_win_by_itself():
 def test_tiny_studies_declare_nothing(rounds, replications):
     comparison = quick(ARMS, [grid(Always, arm=[0, 1])], rounds, replications)
     assert len(comparison.contenders) == 2
+    assert "apart takes 6 replications or more" in str(comparison)
     assert "nan" not in str(comparison)
     assert json.loads(json.dumps(comparison.to_dict(), allow_nan=False))["rounds"] == rounds
 
@@ -212,6 +213,7 @@ def test_more_replications_move_no_block(rounds, arms, replications, more):
         ({"policies": [UCB1()] * 1001}, "at most 1,000 policies"),
         ({"policies": [UCB1()] * 11, "replications": 10**7}, "at most 100,000,000"),
         ({"environment": RandomBernoulli(10**5), "rounds": 10**4, "checkpoints": 10**4}, "arms x"),
+        ({"environment": RandomBernoulli(10**5), "policies": [UCB1()] * 101}, "arms x policies"),
         ({"environment": [0.3, 0.5]}, "environment must be an instance of Environment"),
     ],
 )

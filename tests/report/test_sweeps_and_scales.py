@@ -107,6 +107,21 @@ def test_the_report_of_a_long_sweep_is_one_curve_and_one_table():
     assert [last[policy].endswith("*") for policy in POLICIES] == [True, False]
 
 
+@pytest.mark.parametrize(
+    ("rates", "name", "places"),
+    [
+        ([[0.5, 0.4], [0.5, 1e-5]], "rates[1]", [1e-5, 0.4]),
+        ([[0.5, 0.4], [0.6, 0.1]], "rates", [0, 1]),
+        ([[0.5, 0.4], [0.5, 0.4, 0.1]], "rates", [0, 1]),
+        ([[0.5] * 20, [0.6] * 20], "environment", [0, 1]),
+    ],
+)
+def test_a_sweep_of_lists_gives_each_its_own_place(rates, name, places):
+    swept = Study(grid(Bernoulli, rates=rates), POLICIES, 3, 2).run(1, "python")
+    ax = plot_sweep(swept, axes())
+    assert (ax.get_xlabel(), lines(ax)["UCB1"][:, 0].tolist()) == (name, places)
+
+
 def test_many_named_environments_share_one_chart():
     named = {f"page {number}": Bernoulli([0.1, number / 10]) for number in range(6)}
     (chart,) = study_page(Study(named, POLICIES, 5, 2).run(1, "python")).sections[0].charts

@@ -13,7 +13,7 @@ from manyarms.core import Result, Run, whole
 from manyarms.experiments.entries import Entry, check_label
 from manyarms.experiments.tally import FINALS, Tally
 
-Measures = Mapping[str, Callable[[Result], float | None]]
+OwnMeasures = Mapping[str, Callable[[Result], float | None]]
 Replay = Callable[..., Result]  # takes the `replication` and `record` of `Runner.run`
 
 MAX_MEASURES = 100
@@ -108,7 +108,7 @@ class _TalliedResult(Result):
 
 
 def take_measures(
-    measures: Measures, tally: Tally, rows: range, first: int, replay: Replay
+    measures: OwnMeasures, tally: Tally, rows: range, first: int, replay: Replay
 ) -> None:
     """Fill these rows of `tally.measured`. Row 0 is replication number `first`."""
     engine = "compiled" if tally.compiled else "python"

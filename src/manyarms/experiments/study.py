@@ -29,7 +29,7 @@ from manyarms.experiments.entries import MAX_PAIRS, Grid, enter
 from manyarms.experiments.execution.work import Game, Pair, choose_engines
 from manyarms.experiments.execution.workers import Progress, play
 from manyarms.experiments.manifest import manifest
-from manyarms.experiments.measures import MEASURES, Measures, check_measures, is_knowable
+from manyarms.experiments.measures import MEASURES, OwnMeasures, check_measures, is_knowable
 from manyarms.experiments.results.comparison import Comparison
 from manyarms.experiments.results.study_results import Results, comparisons
 from manyarms.experiments.specs.names import match
@@ -43,6 +43,7 @@ Folder = str | PathLike[str]
 
 MAX_RUNS = 100_000_000  # environments x policies x replications: 64 bytes each
 MAX_TRAFFIC = 200_000_000  # arms x checkpoints, over all environments and policies: 8 bytes each
+MAX_ARMS_IN_ALL = 10_000_000  # over all environments and policies, which are set up together
 MAX_WORKERS = 4_096
 
 
@@ -85,7 +86,7 @@ class Study:
         delay: Delay | Iterable[Delay] = 0,
         slate: int | Iterable[int] = 1,
         checkpoints: Checkpoints = None,
-        measures: Measures | None = None,
+        measures: OwnMeasures | None = None,
         rank_by: str | None = None,
         lower_is_better: bool | None = None,
         title: str = "",
@@ -186,6 +187,7 @@ class Study:
         whole(0, MAX_RUNS)("measures x runs", len(self.measures) * runs)
         traffic = sum(map(operator.mul, self._arms(), self._checkpoints())) * policies
         whole(1, MAX_TRAFFIC)("arms x checkpoints x policies", traffic)
+        whole(1, MAX_ARMS_IN_ALL)("arms x policies", sum(self._arms()) * policies)
 
     def _arms(self) -> list[int]:
         return [whole(1, MAX_ARMS)("n_arms", entry.plugin.n_arms) for entry in self.environments]
@@ -213,7 +215,7 @@ def compare(
     delay: Delay = 0,
     slate: int = 1,
     checkpoints: Checkpoints = None,
-    measures: Measures | None = None,
+    measures: OwnMeasures | None = None,
     rank_by: str | None = None,
     lower_is_better: bool | None = None,
     out: Folder | None = None,

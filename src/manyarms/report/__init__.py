@@ -21,6 +21,6 @@ if TYPE_CHECKING:
     from manyarms.report.study import check_plots as check_plots
     from manyarms.report.study import plot_file as plot_file
     from manyarms.report.study import study_page as study_page
-    from manyarms.report.sweeps import plot_sweep as plot_sweep
+    from manyarms.report.sweep_plot import plot_sweep as plot_sweep
 else:
     __getattr__, __dir__, __all__ = lazy_exports(__name__)

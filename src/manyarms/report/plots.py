@@ -14,7 +14,7 @@ from manyarms.experiments import Comparison, check_quantiles
 from manyarms.report.lineup import lineup, omitted, one_environment
 from manyarms.report.run import known_means
 from manyarms.report.style import GREY, as_percent, legend, literal, log_scale, shades, styled
-from manyarms.report.sweeps import plot_sweep as plot_sweep
+from manyarms.report.sweep_plot import plot_sweep as plot_sweep
 
 MAX_ARMS = 10  # bands of traffic
 _DOTS = 400

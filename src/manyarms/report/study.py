@@ -12,7 +12,7 @@ from manyarms.report import plots
 from manyarms.report.lineup import MAX_POLICIES, leading
 from manyarms.report.page import Chart, Page, Section
 from manyarms.report.style import render
-from manyarms.report.sweeps import environment_series
+from manyarms.report.sweep_plot import environment_series
 from manyarms.text import Table, plus_minus
 
 MAX_ENVIRONMENTS = 24  # in one file of plots

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from manyarms.stats.intervals import Estimate as Estimate
     from manyarms.stats.intervals import Floats as Floats
     from manyarms.stats.intervals import estimate as estimate
+    from manyarms.stats.intervals import fewest_runs as fewest_runs
     from manyarms.stats.intervals import margin as margin
     from manyarms.stats.intervals import paired_difference as paired_difference
     from manyarms.stats.intervals import proportion as proportion

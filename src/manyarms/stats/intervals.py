@@ -121,13 +121,28 @@ def paired_difference(differences: Floats, policies: int) -> Estimate:
         differences: One policy's value less another's, in each replication.
         policies: How many policies the two were picked from.
     """
-    risk = RISK / max(1, math.comb(policies, 2))
-    found = estimate(differences, risk)
+    found = estimate(differences, _risk_of_a_pair(policies))
     # Student's interval is too sure of a handful of discrete values. While coin flips could have
     # given every difference one sign, nothing is declared.
-    if 0.5 ** (np.count_nonzero(np.abs(differences) > 0) - 1) > risk:
+    if np.count_nonzero(np.abs(differences) > 0) < fewest_runs(policies):
         return Estimate(found.mean, min(found.low, 0.0), max(found.high, 0.0))
     return found
+
+
+def fewest_runs(policies: int) -> int:
+    """The replications in which two policies must differ before one can be called better.
+
+    >>> fewest_runs(2), fewest_runs(4)
+    (6, 8)
+
+    Args:
+        policies: How many policies the two were picked from.
+    """
+    return 1 + math.ceil(-math.log2(_risk_of_a_pair(policies)))
+
+
+def _risk_of_a_pair(policies: int) -> float:
+    return RISK / max(1, math.comb(policies, 2))
 
 
 def rank(losses: list[Floats]) -> list[int]:

@@ -43,7 +43,7 @@ def plus_minus(found: "Estimate | None", percent: bool = False) -> str:
         return with_range(found, percent)
     mean, margin = (found.mean * 100, found.margin * 100) if percent else (found.mean, found.margin)
     places = _places(mean, margin)
-    text = f"{mean:z,.{places}f}{'%' * percent}"
+    text = f"{mean:z,.{places}f}%" if percent else f"{mean:z,.{places}f}"
     return f"{text} ± {margin:,.{places}f}" if round(margin, places) > 0 else text
 
 
@@ -65,7 +65,7 @@ def with_range(found: "Estimate", percent: bool = False) -> str:
     scale = 100 if percent else 1
     places = _places(scale * found.mean, scale * found.margin)
     mean, low, high = (f"{scale * value:z,.{places}f}" for value in attrs.astuple(found))
-    return f"{mean}{'%' * percent} ({low} to {high})"
+    return f"{mean}% ({low} to {high})" if percent else f"{mean} ({low} to {high})"
 
 
 def _places(mean: float, margin: float) -> int:

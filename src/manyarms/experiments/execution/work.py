@@ -11,7 +11,7 @@ from manyarms.core import Run, Streams
 from manyarms.engine import Template, choose, execute
 from manyarms.experiments.design import REPLICATION_COST, Design
 from manyarms.experiments.execution.block import Block, Series
-from manyarms.experiments.measures import Measures, Replay, take_measures
+from manyarms.experiments.measures import OwnMeasures, Replay, take_measures
 from manyarms.experiments.storage.store import Store
 from manyarms.experiments.tally import DETAILS, Tally
 
@@ -87,7 +87,7 @@ class Pair:
     label: str  # of the policy
     game: Game
     design: Design
-    measures: Measures
+    measures: OwnMeasures
     replay: Replay
     details: Collection[str]  # those to keep
     store: Store | None

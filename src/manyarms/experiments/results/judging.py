@@ -43,6 +43,9 @@ def cost_of_worst_run(
         cost = (always_worst - leader.regret.mean()) / max(1.0, _late_second_looks(leader))
     else:
         cost = leader.total_reward.mean() - _lowest_average(outcomes) * design.slate * rounds
+    if measure == "total_reward":  # under a budget, a bad run is a short one too
+        poorest = min(outcome.total_reward.mean() for outcome in outcomes)
+        cost = max(cost, leader.total_reward.mean() - poorest)
     return float(cost if measure in _TOTALS else cost / rounds)
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from manyarms.stats import Estimate
+from manyarms.stats import Estimate, fewest_runs
 from manyarms.text import Table, counted, plus_minus, with_range
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ def finding(comparison: "Comparison") -> str:
     if comparison.measure == "rounds" and comparison.lower_is_better:
         lead = f"{best} stops soonest ({value} rounds)"
     if comparison.design.replications == 1:
-        return f"{lead}, but one replication cannot tell skill from luck."
+        return f"{lead}, but one replication cannot tell skill from chance."
     if not rivals:
         rest = "the rest" if len(comparison) > 2 else comparison.ranking[1]
         return f"{lead}, clearly ahead of {rest}."
@@ -84,6 +84,8 @@ def notes(comparison: "Comparison") -> list[str]:
 
 def cautions(comparison: "Comparison") -> Iterator[str]:
     best, runs = comparison.best, counted(comparison.design.replications, "run")
+    if len(comparison) > 1 and comparison.design.replications < fewest_runs(len(comparison)):
+        yield f"To tell any of these policies apart takes {fewest_runs(len(comparison))} replications or more."
     if unsettled := comparison.unsettled:
         yield (
             f"Bad runs of {best} that are too rare to show in {runs} would undo its lead over "

@@ -1,7 +1,10 @@
 """A measure against whatever was swept: a parameter of a policy or environment, or a setting."""
 
+import json
 import math
+import re
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -67,7 +70,7 @@ def plot_sweep(
 
 
 def environment_series(
-    entries: Iterable[Entry], against: str | None
+    entries: Sequence[Entry], against: str | None
 ) -> tuple[str, dict[str, dict[str, Any]]]:
     """The parameter along the axis, and the series of environments that differ in it alone.
 
@@ -83,7 +86,29 @@ def environment_series(
         name = [str(grid)] if len(set(grids.values())) > 1 else []
         name += _others(points[label], parameter)
         series.setdefault(", ".join(name), {})[label] = points[label][parameter]
-    return parameter, series
+    if any(len(set(values.values())) < len(values) for values in series.values()):
+        # Long lists are described alike, but their labels are numbered.
+        return "environment", {name: {at: at for at in values} for name, values in series.items()}
+    return _one_item(parameter, series)
+
+
+def _one_item(
+    parameter: str, series: dict[str, dict[str, Any]]
+) -> tuple[str, dict[str, dict[str, Any]]]:
+    """Lists of numbers that differ in one place, such as one arm's rate, stand for that number."""
+    texts = {value for values in series.values() for value in values.values()}
+    if not all(re.fullmatch(r"\[[-+\d.e, ]+\]", str(text)) for text in texts):
+        return parameter, series
+    lists = {text: json.loads(text) for text in texts}
+    varied = [
+        place for place, items in enumerate(zip_longest(*lists.values())) if len(set(items)) > 1
+    ]
+    if len(varied) != 1 or len(set(map(len, lists.values()))) > 1:
+        return parameter, series
+    return f"{parameter}[{varied[0]}]", {
+        name: {at: lists[text][varied[0]] for at, text in values.items()}
+        for name, values in series.items()
+    }
 
 
 def _environment_sweep(
