@@ -26,7 +26,7 @@ _translating = threading.Lock()
 class Job(Protocol):
     """Work that can be done in slices.
 
-    All that it changes is reachable from it, apart from the generators in its `loan`, if it has one.
+    All that it changes is reachable from it, but for the generators in its `loan`, if it has one.
     """
 
     done: bool

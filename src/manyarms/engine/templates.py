@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 def shared_by_all() -> dict[int, Any]:
-    """A memo for `deepcopy`, in which `random`, `numpy.random` and their generators stay themselves."""
+    """A memo for `deepcopy` that spares `random`, `numpy.random` and their generators."""
     modules = (sys.modules.get(name) for name in ("random", "numpy", "numpy.random"))
     return {id(kept): kept for kept in (*modules, *global_generators())}
 

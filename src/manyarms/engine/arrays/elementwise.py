@@ -38,14 +38,14 @@ class Pending(Deferred):
 
 def operand(t: Translation, value: Value, ndim: int = 0) -> Any:
     """A number as it is; an array as a view, or as a recipe that still holds."""
-    if isinstance(value, Pending) and value.made is None and value.writes == t.array_writes:
-        if len(value.dims) >= ndim:
-            return value
+    holds = isinstance(value, Pending) and value.made is None and value.writes == t.array_writes
+    if holds and value.kind.ndim >= ndim:
+        return value
     return views.view_of(t, value) if isinstance(value.kind, k.Array) else value
 
 
 def item_of(value: Value) -> Number:
-    return value.kind.item if isinstance(value.kind, k.Array) else value.kind  # type: ignore[no-any-return]
+    return value.kind.item if isinstance(value.kind, k.Array) else value.kind
 
 
 def as_word(t: Translation, value: Value, item: Number) -> Word:

@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +22,7 @@ _ERRORS = {
 }
 
 
-def _modes() -> frozenset[tuple[str, str]]:
+def _modes() -> frozenset[tuple[str, Any]]:
     return frozenset(np.geterr().items())
 
 

@@ -26,7 +26,7 @@ def _as_operand(t: Translation, value: Value) -> Value:
 
 
 def call_ufunc(t: Translation, ufunc: Any, arguments: list[Value], keywords: Any) -> Value:
-    if keywords or getattr(np, ufunc.__name__, None) is not ufunc or ufunc.signature:
+    if keywords or ufunc.signature or getattr(np, ufunc.__name__, None) is not ufunc:
         raise Unsupported(f"{ufunc.__name__}() with these arguments")
     apply = lambda *given: ufuncs.apply(t, ufunc, [_as_operand(t, each) for each in given])  # noqa: E731
     return flow.split_all(t, arguments, apply)

@@ -141,7 +141,7 @@ def goes_by_column(t: Translation, views: list[View]) -> Word:
 
 
 def broadcast(t: Translation, shapes: list[list[Word]]) -> list[Word]:
-    dims = list(max(shapes, key=len))
+    dims = max(shapes, key=len).copy()
     for shape in shapes:
         for axis, dim in enumerate(shape, len(dims) - len(shape)):
             if dim is not dims[axis]:

@@ -95,17 +95,14 @@ def _live(t: Translation, function: Value) -> Value:
     """The real function for a lambda that reads no local, such as `lambda: 0`."""
     if not isinstance(function, Closure):
         return function
-    outer = function.function
+    outer, cell = function.function, t.site("live").cell
     for code in (inner := [outer.__code__]):
         inner += [each for each in code.co_consts if isinstance(each, CodeType)]
-        if code.co_name == "<lambda>" and not code.co_freevars and not function.defaults:
-            if definition(code) is function.node:
-                site = t.site("live")
-                site.cell.kinds = (
-                    site.cell.kinds or singleton(FunctionType(code, outer.__globals__)).kinds
-                )
-                return singleton(site.cell.kinds[0].value)  # type: ignore[attr-defined]
-    return function
+        is_free = code.co_name == "<lambda>" and not code.co_freevars and not function.defaults
+        if is_free and not cell.kinds and definition(code) is function.node:
+            cell.known = FunctionType(code, outer.__globals__)
+            cell.kinds = singleton(cell.known).kinds
+    return singleton(cell.known) if cell.kinds else function
 
 
 @replaces(defaultdict)
@@ -271,7 +268,7 @@ def clear_deque(self: Any, /) -> None:
 def _place(self: Any, at: int) -> int:
     if not -len(self) <= at < len(self):
         raise IndexError
-    return at if at < 0 else self._first + at  # type: ignore[no-any-return]
+    return at if at < 0 else self._first + at
 
 
 @replaces(deque.__setitem__)

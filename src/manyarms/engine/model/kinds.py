@@ -67,12 +67,16 @@ FLOAT = Number(float, "f", 8, False, Type.FLOAT)
 _PYTHON_NUMBERS = {bool: BOOL, int: INT, float: FLOAT}
 
 
-@cache
-def number(cls: type) -> Number | None:
+def number(cls: Any) -> Number | None:
     """The kind of Python's numbers, and of NumPy's in the usual dtypes."""
+    return _PYTHON_NUMBERS.get(cls) or _numpy_number(cls)
+
+
+@cache
+def _numpy_number(cls: Any) -> Number | None:
     numpy = sys.modules.get("numpy")
-    if cls in _PYTHON_NUMBERS or numpy is None or not issubclass(cls, numpy.generic):
-        return _PYTHON_NUMBERS.get(cls)
+    if numpy is None or not isinstance(cls, type) or not issubclass(cls, numpy.generic):
+        return None
     dtype = numpy.dtype(cls)
     if dtype.type is not cls or dtype.str[1:] not in "b1 i1 i2 i4 i8 u1 u2 u4 f4 f8".split():  # noqa: SIM905
         return None
@@ -100,7 +104,7 @@ class Singleton(Kind):
         return id(self.value)
 
     @property
-    def cls(self) -> Any:  # type: ignore[override]
+    def cls(self) -> Any:
         return type(self.value)
 
     @property
@@ -132,7 +136,7 @@ class Array(Kind):
     type = Type.POINTER
 
     @property
-    def cls(self) -> Any:  # type: ignore[override]
+    def cls(self) -> Any:
         return sys.modules["numpy"].ndarray
 
     @property

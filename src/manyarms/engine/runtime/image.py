@@ -75,7 +75,7 @@ class Image:
         self.slots = arena.take(layout.SLOT * (widest + 1))  # for the arguments of a call
 
     def answer(self, address: int, value: Any, cell: Cell, lent: dict[int, Any]) -> None:
-        """Store what a call gave. It may be, or be a view of, one of the arrays that it was lent."""
+        """Store what a call gave. That may be an array that it was lent, or a view of one."""
         loaded = self._blocks, self._owners
         self._blocks, self._owners, self._answering = {}, {}, True
         try:
@@ -87,9 +87,9 @@ class Image:
 
     def put(self, address: int, value: Any, cell: Cell) -> None:
         kind = self._kind_in(cell, value)
-        if cell.known is not k.VARIES and cell.known is not MISSING and value is not MISSING:
-            if type(value) is not type(cell.known) or value != cell.known:
-                raise Misfit
+        is_pinned = type(cell.known) in (bool, int, str) and value is not MISSING
+        if is_pinned and (type(value) is not type(cell.known) or value != cell.known):
+            raise Misfit
         if len(cell.kinds) > 1:
             self.arena.set(address + layout.TAG, self.program.tags[kind])
         if isinstance(kind, k.Number):

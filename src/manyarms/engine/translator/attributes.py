@@ -32,7 +32,9 @@ def constant(t: Translation, value: Any) -> Value:
         parts = {name: constant(t, part) for name, part in parts.items()}
         site, variant = t.site("constant", id(value)), objects.variant_of(value)
         return Record(form=type(value), parts=parts, site=site, variant=variant)
-    return escapes.outside(t, value)
+    held = escapes.outside(t, value)
+    held.known = value if type(value) is tuple else MISSING
+    return held
 
 
 def member(t: Translation, cls: type, name: str, after: type | None = None) -> Any:

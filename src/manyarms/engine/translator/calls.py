@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from functools import cache, partial
+from operator import add, sub
 from types import FunctionType, MethodType
 from typing import Any
 
@@ -42,7 +43,7 @@ _MAX_NESTED = 6  # calls of one function, as when `max` is used inside the key o
 _MAX_DEPTH = 200  # of recursion, well below where Python gives up
 _MAX_SIZE = 150_000
 # In instructions: a function this large is shared once this much has gone into repeating it.
-_LARGE, _REPEATED = 120, 700
+_LARGE, _REPEATED = 120, 1500
 _signature = cache(inspect.signature)
 
 
@@ -225,10 +226,16 @@ def _generate(
     _run(t, callee, bound, frame)
 
 
-@attrs.frozen(eq=False)
+@attrs.define(eq=False)
 class _Subroutine:
     function: n.Function
     result: k.Cell
+    # What a call adds to the translation's counts. Until that is known, it may do anything.
+    counts: tuple[int, ...] = (1, 1, 1)
+
+
+def _counts(t: Translation) -> tuple[int, int, int]:
+    return t.allocations, t.pointer_stores, t.array_writes
 
 
 def _is_fixed(callee: Closure, value: Value) -> bool:
@@ -252,8 +259,7 @@ def _call_shared(t: Translation, callee: Closure, bound: Arguments) -> Value:
     subroutine, answer = t.subroutines[key], code.scratch(layout.SLOT)
     words = [w for value in passed.values() for w in (value.bits, value.tag) if w is not None]
     code.call(subroutine.function, None, t.heap, answer, *words)
-    t.allocations, t.pointer_stores = t.allocations + 1, t.pointer_stores + 1
-    t.array_writes += 1
+    t.allocations, t.pointer_stores, t.array_writes = map(add, _counts(t), subroutine.counts)
     return memory.load(t, subroutine.result, answer)
 
 
@@ -273,7 +279,9 @@ def _define(t: Translation, callee: Closure, bound: Arguments, passed: list[str]
             depth = code.load(INT, heap, layout.DEPTH, "depth")
             t.check(depth < _MAX_DEPTH, "a function called itself too many times")
             code.store(depth + 1, heap, layout.DEPTH, "depth")
+            before = _counts(t)
             memory.store(t, site.cell, answer, 0, _inline(t, callee, bound, site))
+            t.subroutines[key].counts = tuple(map(sub, _counts(t), before))
             code.store(depth, heap, layout.DEPTH, "depth")
         except Unsupported:
             del t.subroutines[key]

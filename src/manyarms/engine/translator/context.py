@@ -138,10 +138,8 @@ class Translation:
         return layout.FIRST_CHECK + len(self.checks) - 1
 
     def handler(self, raises: type | None) -> Exit | None:
-        for classes, exit_ in reversed(self.frame.handlers):
-            if raises and issubclass(raises, classes):
-                return exit_
-        return None
+        handlers = reversed(self.frame.handlers) if raises else ()
+        return next((end for caught, end in handlers if issubclass(raises or object, caught)), None)
 
     def check(self, test: Word, reason: str, raises: type | None = None) -> None:
         """Go on only if the test holds. Otherwise the interpreter takes over from before here.

@@ -8,6 +8,7 @@ arguments. If a run shows another kind, that goes into its `Lesson` and the job 
 import contextlib
 import itertools
 import logging
+import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -30,8 +31,7 @@ from manyarms.engine.translator.values import VOID, Record, Value, singleton
 _TRUSTED = ("numpy", "scipy", "math", "statistics", "random", "_random", "_operator")
 _BUILT_IN = (float, int, str, repr, format, round, pow)
 # Their names give away the functions that read or write files, or change settings.
-_UNSAFE = ("save", "load", "fromfile", "fromtxt", "tofile", "dump", "memmap", "set_", "seterr")
-_UNSAFE += ("spawn", "setbufsize", "setflags")
+_UNSAFE = re.compile("save|load|fromfile|fromtxt|tofile|dump|memmap|spawn|^set(?!diff|xor)|^resize")
 _LOGGING = ("debug", "info", "warning", "error", "critical", "log")
 _EFFECTS = [
     print,
@@ -54,8 +54,7 @@ def is_effect(function: Any) -> bool:
 
 
 def can_ask(function: Any) -> bool:
-    name = str(getattr(function, "__name__", ""))
-    if any(part in name for part in _UNSAFE) or name == "resize":
+    if _UNSAFE.search(name_of(function)):
         return False
     of_a_scalar = getattr(function, "__objclass__", None) in (str, int, float)
     return of_a_scalar or package_of(function) in _TRUSTED or any(function is f for f in _BUILT_IN)
@@ -86,10 +85,9 @@ def ask(t: Translation, function: Any, /, *arguments: Value, **keywords: Value) 
         )
     lesson = t.lessons[key]
     plain = not lesson.draws and not any(kind.type is POINTER for kind in reached)
-    if not lesson.draws and lesson.results and all(known is not MISSING for known in knowns):
-        # A constant, such as `np.finfo(float).eps`. One that warns is left for the run.
-        if lesson.silent and (folded := _folded(t, lesson.results[0])):
-            return folded
+    is_constant = lesson.silent and not lesson.draws and all(each is not MISSING for each in knowns)
+    if is_constant and lesson.results and (folded := _folded(t, lesson.results[0])):
+        return folded  # such as `np.finfo(float).eps`
 
     result = t.site("answer", key).cell
     lent = any(isinstance(kind, k.Array) or getattr(kind, "fleeting", 0) for kind in reached)
@@ -185,7 +183,7 @@ def _from_this_line(t: Translation) -> Callable[..., Any]:
     file, line = frame.function.__code__.co_filename, getattr(frame.node, "lineno", 1)
     code = here.__code__.replace(co_filename=file, co_firstlineno=line)
     call = FunctionType(code, frame.function.__globals__)
-    return sys.modules["numpy"].errstate(**errstate)(call) if errstate else call  # type: ignore[no-any-return]
+    return sys.modules["numpy"].errstate(**errstate)(call) if errstate else call
 
 
 def _try_out(call: Any, function: Any, values: list[Value], knowns: list[Any]) -> Lesson:

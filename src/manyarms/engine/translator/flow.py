@@ -46,7 +46,7 @@ class Holder:
 
 def read(binding: Any) -> Value:
     """What a name stands for."""
-    return _UNSET if binding is None else binding if isinstance(binding, Value) else binding()  # type: ignore[no-any-return]
+    return _UNSET if binding is None else binding if isinstance(binding, Value) else binding()
 
 
 def _kinds(local: Local | None, values: list[Value]) -> list[Kind]:

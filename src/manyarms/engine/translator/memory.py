@@ -204,17 +204,20 @@ def _header(t: Translation, sequence: Value, offset: int) -> Word:
 
 
 def length(t: Translation, sequence: Value) -> Word:
+    if type(sequence.known) is tuple:
+        return Word(INT, len(sequence.known))
     return _header(t, sequence, layout.LENGTH)
 
 
 def item_address(t: Translation, sequence: Value, position: Word) -> Word:
-    return _header(t, sequence, layout.DATA) + position * sequence.kind.items.size
+    size: int = sequence.kind.items.size
+    return _header(t, sequence, layout.DATA) + position * size
 
 
 def new_sequence(
     t: Translation, shape: Shape, size: Word, site: Site | None = None, spare: int = 0
 ) -> Value:
-    """A list or a tuple whose items are still to be written. With a site, it may go on the stack."""
+    """A list or tuple whose items are still to be written. With a site, it may go on the stack."""
     code, room = t.code, size + spare
     assert shape.items
     small = size.code is None and room.constant <= _STACK_ITEMS
@@ -246,6 +249,7 @@ def resize(t: Translation, sequence: Value, size: Word) -> None:
     with code.when(size > capacity, RARELY):
         room = size * 2 + 4
         moved = allocate(t, room * shape.items.size)
+        t.allocations -= 1  # it is freed only along with the list itself
         code.move(moved, _header(t, sequence, layout.DATA), capacity * shape.items.size)
         code.store(moved, address, layout.DATA, (shape, layout.DATA))
         code.store(room, address, layout.CAPACITY, (shape, layout.CAPACITY))

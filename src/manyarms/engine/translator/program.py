@@ -53,9 +53,10 @@ def translate(job: object, lessons: Lessons) -> Program:
 
 def _settle(job: object, site: Site, state: Any, surveying: bool) -> Translation:
     for _ in range(_MAX_PASSES):
-        t = Translation(*state, surveying)
+        t = Translation(*state)
+        t.surveying = surveying
         t.facts.changed = False
-        frame = Frame(_entry, None, site, frozenset())  # type: ignore[arg-type]
+        frame = Frame(_entry, None, site, frozenset())
         with t.code.defining("work", POINTER, INT) as function, t.entering(frame):
             result = t.apply(_entry, escapes.outside(t, job), integer(function.parameters[1]))
             t.code.store(scalars.index(t, result), t.heap, layout.RESULT, "result")

@@ -55,11 +55,11 @@ def run(t: Translation, statements: list[ast.stmt]) -> None:
         frame.lenient = lenient
 
 
-def _guarded(t: Translation, translate: Callable[[], Any]) -> Any:
+def _guarded(t: Translation, translate: Callable[[], Value | None]) -> Value:
     """Note what cannot be compiled, and go on: it may be gone once more facts are in."""
     bound = t.bound
     try:
-        return translate()
+        return translate() or VOID
     except Unsupported as problem:
         if registry.is_library(t.frame.function) or t.frame.function.__module__ == "random":
             raise  # to the call that the user wrote

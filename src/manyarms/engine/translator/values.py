@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
-from types import FunctionType
 from typing import Any
 
 import attrs
@@ -105,7 +104,7 @@ class Record(Value):
 
 @attrs.define(eq=False, kw_only=True)
 class Deferred(Value):
-    """A value whose work is put off. If it is needed after all, it is done where the value arose."""
+    """A value whose work is put off. If it is needed after all, that is done where it arose."""
 
     place: Block
     make: Callable[[], Value]
@@ -159,7 +158,7 @@ class Closure(Value):
 
     title: str  # what its caller knows it as
     node: Definition
-    function: FunctionType  # the live function that gives it globals
+    function: Any  # the live function that gives it globals
     outer: Frame | None
     defaults: dict[str, Callable[[], Value]]
 
@@ -185,7 +184,7 @@ class Exit:
 class Frame:
     """One call, or one comprehension."""
 
-    function: FunctionType
+    function: Any
     outer: Frame | None
     site: Site
     names: frozenset[str]
@@ -197,7 +196,7 @@ class Frame:
     yields: Body | None = None
     carried: list[Local] = attrs.Factory(list)  # what the body of `yields` assigns
     # These three pass from a caller to what it calls.
-    handlers: tuple[tuple[Any, Exit], ...] = ()  # the exceptions caught, innermost last
+    handlers: tuple[tuple[type, Exit], ...] = ()  # the exceptions caught, innermost last
     errstate: tuple[tuple[str, str], ...] = ()
     lenient: bool = False  # what cannot be compiled here is left until it is reached
 

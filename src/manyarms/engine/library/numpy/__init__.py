@@ -1,1 +1,1 @@
-"""Stand-ins for NumPy's functions. Whatever has none, or is declined by one, goes back to Python."""
+"""Stand-ins for NumPy's functions. What has none, or is declined by one, goes back to Python."""

@@ -3,6 +3,7 @@
 import math
 import operator
 import platform
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from manyarms.engine.translator.registry import replaces
 _ROUNDS_EACH_STEP = platform.machine().lower() in ("x86_64", "amd64")
 
 
-def _method(*names: str, arithmetic: bool = True) -> Any:
+def _method(*names: str, arithmetic: bool = True) -> Callable[[Any], Any]:
     found = [vars(cls).get(name) for cls in (RandomState, Generator) for name in names]
     return replaces(*filter(None, found if _ROUNDS_EACH_STEP or not arithmetic else ()))
 
@@ -160,7 +161,7 @@ def choice(rng: Any, /, a: Any, size: Any = None, replace: bool = True, p: Any =
         decline()
     if not _is_count(a) and not len(a):
         raise ValueError
-    pool = operator.index(a) if _is_count(a) else np.asarray(a)
+    pool: Any = operator.index(a) if _is_count(a) else np.asarray(a)
     count = pool if _is_count(a) else len(pool)
     if not _is_count(a) and pool.ndim != 1:
         decline()

@@ -28,6 +28,11 @@ def _is_advanced(part: Value) -> bool:
     return part.cls in (list, tuple, range) or any(isinstance(kind, k.Array) for kind in part.kinds)
 
 
+def _is_whole_axis(part: Value) -> bool:
+    is_slice = isinstance(part, Record) and part.form is slice
+    return is_slice and all(bound.known is None for bound in getattr(part, "items", ()))
+
+
 def _locate(t: Translation, view: View, parts: list[Value]) -> tuple[Word, list[Word], list[Word]]:
     """The start, dimensions and strides of what numbers, slices, None and ... pick."""
     spare = len(view.dims) - sum(part.known not in (None, ...) for part in parts)
@@ -39,7 +44,7 @@ def _locate(t: Translation, view: View, parts: list[Value]) -> tuple[Word, list[
             kept.append((ONE, ZERO))
         elif part.known is ...:
             kept, axes = kept + axes[:spare], axes[spare:]
-        elif part.cls is slice and all(bound.known is None for bound in part.items):  # type: ignore[attr-defined]
+        elif _is_whole_axis(part):
             kept.append(axes.pop(0))
         elif part.cls is slice:
             dim, stride = axes.pop(0)
@@ -93,9 +98,7 @@ def _set(t: Translation, array: Value, index: Value, value: Value) -> Value:
 
 def _single(t: Translation, parts: list[Value]) -> Value:
     """The one mask or list of positions, which must be for the first axes."""
-    if any(
-        part.cls is not slice or not all(b.known is None for b in part.items) for part in parts[1:]
-    ):  # type: ignore[attr-defined]
+    if not all(map(_is_whole_axis, parts[1:])):
         raise Unsupported("this index")
     return parts[0]
 

@@ -18,6 +18,7 @@ from manyarms.engine.library.numpy.tools import (
 from manyarms.engine.library.primitives import ask, decline, rarely
 from manyarms.engine.translator.registry import replaces
 
+_COUNT: Any = type(np.count_nonzero([1]))
 _BUFFER = 8192  # items, beyond which NumPy may add in batches
 
 
@@ -145,7 +146,6 @@ def variance(a: Any, axis: Any = None, *, ddof: int = 0) -> Any:
 replaces(np.std, ndarray.std)(lambda a, axis=None, *, ddof=0: np.sqrt(variance(a, axis, ddof=ddof)))
 replaces(np.average)(lambda a: np.mean(a))
 replaces(np.count_nonzero)(lambda a: _COUNT(sum(bool(each) for each in as_vector(_as_numbers(a)))))
-_COUNT = type(np.count_nonzero([1]))
 
 
 def _widest(a: Any) -> Any:
