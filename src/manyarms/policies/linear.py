@@ -5,7 +5,7 @@ import attrs
 from manyarms.core import Feedback, Needs, Policy, Step, parameter, positive, state
 from manyarms.policies.maths.ridge import Ridge
 
-MAX_MODEL_SIZE = 50_000_000  # models times features squared: under 1 GB in the interpreter
+MAX_MODEL_SIZE = 25_000_000  # models times features squared: about 1 GB in the interpreter
 
 
 # No slots, so that a policy can pair one with another base.

@@ -28,12 +28,12 @@ class Ridge:
 
     size: int
     weights: list[float]
-    columns: list[list[float]]  # of U, above the diagonal
+    columns: list[list[float]]  # of U, zeros included: loops of one length are quicker
     diagonal: list[float]  # of D
 
     @classmethod
     def empty(cls, n_features: int, ridge: float) -> Self:
-        columns = [[0.0] * j for j in range(n_features)]
+        columns = [[0.0] * j + [1.0] + [0.0] * (n_features - j - 1) for j in range(n_features)]
         return cls(n_features, [0.0] * n_features, columns, [1.0 / ridge] * n_features)
 
     def mean(self, x: Sequence[float]) -> float:
@@ -43,7 +43,7 @@ class Ridge:
         """The variance of `mean(x)`, in units of the noise's."""
         variance = 0.0
         for j in range(self.size):
-            part = x[j] + dot(self.columns[j], x, j)
+            part = dot(self.columns[j], x, self.size)
             variance += self.diagonal[j] * part * part
         return variance
 
@@ -51,12 +51,11 @@ class Ridge:
         """A ceiling on `variance(x)` for every `x` of length 1, by Gershgorin's theorem."""
         rows = [0.0] * self.size  # the row sums of |U| D |U|'
         for j in range(self.size):
-            column, length = self.columns[j], 1.0
-            for i in range(j):
+            column, length = self.columns[j], 0.0
+            for i in range(self.size):
                 length += abs(column[i])
-            rows[j] = self.diagonal[j] * length
-            for i in range(j):
-                rows[i] += abs(column[i]) * rows[j]
+            for i in range(self.size):
+                rows[i] += abs(column[i]) * (self.diagonal[j] * length)
         return max(rows)
 
     def draw_weights(self, spread: float, rng: Random) -> list[float]:
@@ -65,8 +64,7 @@ class Ridge:
         for j in range(self.size):
             column, move = self.columns[j], spread * math.sqrt(self.diagonal[j])
             move *= variates.normal(rng)
-            drawn[j] += move
-            for i in range(j):
+            for i in range(self.size):
                 drawn[i] += column[i] * move
         return drawn
 
@@ -79,16 +77,15 @@ class Ridge:
         growth, damping = 1.0, 1.0  # become 1 + curvature * variance(x), and its reciprocal
         for j in range(self.size):
             column = self.columns[j]
-            part = x[j] + dot(column, x, j)
+            part = dot(column, x, self.size)
             share, tilt = self.diagonal[j] * part, curvature * part * damping
             before, growth = growth, growth + curvature * part * share
             damping = 1.0 / growth
             self.diagonal[j] *= before * damping
-            for i in range(j):
+            for i in range(self.size):
                 entry = column[i]
                 column[i] = entry - gain[i] * tilt
                 gain[i] += entry * share
-            gain[j] = share
         for i in range(self.size):
             self.weights[i] += gain[i] * (damping * slope)
 
@@ -96,17 +93,12 @@ class Ridge:
     def upgraded(fields: dict[str, Any]) -> dict[str, Any]:
         """Today's fields for those in a version 1 `Learner` file, which has the whole inverse."""
         size, rest = fields["size"], [list(row) for row in fields["inverse"]]
-        columns: list[list[float]] = [[] for _ in range(size)]
-        diagonal = [0.0] * size
+        model = Ridge.empty(size, 1.0)
+        model.weights, columns = fields["weights"], model.columns
         for j in reversed(range(size)):
-            diagonal[j] = pivot = max(rest[j][j], 0.0)  # rounding may have left it below 0
-            columns[j] = [rest[i][j] / pivot if pivot else 0.0 for i in range(j)]
+            model.diagonal[j] = pivot = max(rest[j][j], 0.0)  # rounding may have left it below 0
+            columns[j][:j] = [rest[i][j] / pivot if pivot else 0.0 for i in range(j)]
             for i in range(j):
                 for k in range(j):
                     rest[i][k] -= columns[j][i] * pivot * columns[j][k]
-        return {
-            "size": size,
-            "weights": fields["weights"],
-            "columns": columns,
-            "diagonal": diagonal,
-        }
+        return attrs.asdict(model)
