@@ -119,7 +119,7 @@ class Readback(Reader):
         for buffer in self.image.buffers.values():
             if buffer.is_copy and not buffer.frozen and buffer.owner.flags.writeable:
                 ctypes.memmove(buffer.source, buffer.start, buffer.size)
-        for address, each in self._kept.items():
+        for address, each in reversed(self._kept.items()):  # a dict is filled from its lists
             if isinstance(each.kind, Shape) and each.kind.written:
                 self.fill(each.value, address, each.kind)
         if self._unfinished:
