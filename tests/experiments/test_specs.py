@@ -136,6 +136,7 @@ title = "Tuning"
 rounds = 2e1
 replications = 4
 seed = 5
+batch = "2"
 delay = "geometric:2"
 
 [[environments]]
@@ -159,7 +160,7 @@ def test_a_study_file_equals_the_same_study_in_python(tmp_path):
     expected = Study(
         {"page": grid(Bernoulli, rates=[[0.03, 0.6], [0.5, 0.4]])},
         [grid(EpsilonGreedy, epsilon=[0, 0.5]), parse_policy("mine.py", tmp_path)],
-        20, 3, 5, delay=GeometricDelay(2), title="Tuning",
+        20, 3, 5, batch=2, delay=GeometricDelay(2), title="Tuning",
     ).run(1, "python")  # fmt: skip
     assert list(found) == ["page(rates=[0.03, 0.6])", "page(rates=[0.5, 0.4])"]
     assert list(map(bits, found.values())) == list(map(bits, expected.values()))

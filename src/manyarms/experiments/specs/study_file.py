@@ -52,10 +52,14 @@ def _keyed(document: dict[str, Any]) -> dict[str, Any]:
         key = match(_SINGULAR.get(typed, typed), _KEYS, "key")
         if key in study:
             raise ValueError(f"{key} is given twice")
-        study[key] = [*map(_whole, value)] if isinstance(value, list) else _whole(value)
+        study[key] = value if isinstance(value, str) and key in ("title", "seed") else _whole(value)
     return study
 
 
 def _whole(value: Any) -> Any:
-    """TOML reads 1e6 as a float."""
+    """TOML reads 1e6 as a float, and "500" as text."""
+    if isinstance(value, list):
+        return [_whole(item) for item in value]
+    if isinstance(value, str) and value.strip().isdecimal():
+        return int(value)
     return int(value) if isinstance(value, float) and value.is_integer() else value
