@@ -41,13 +41,20 @@ def test_both_libraries_beat_uniform_play_in_the_gymnasium_environment():
         assert lead.mean() > 3 * lead.std(ddof=1) / 12**0.5
 
 
-@pytest.mark.parametrize(
+each_library = pytest.mark.parametrize(
     "policy",
     [River(bandit.ThompsonSampling()), Wiser(LearningPolicy.ThompsonSampling())],
     ids=["river", "MABWiser"],
 )
-def test_a_wrapped_policy_keeps_the_rules_and_has_a_stream_of_its_own(policy):
-    check_policy(policy)
+
+
+@each_library
+def test_a_wrapped_policy_keeps_the_rules(policy):
+    assert check_policy(policy) is None
+
+
+@each_library
+def test_a_wrapped_policy_has_a_stream_of_its_own_and_plays_slates(policy):
     runner = Runner(Bernoulli([0.0] * 3), policy)  # so that only the policy's draws differ
 
     def arms(replication):
