@@ -51,9 +51,9 @@ class BayesUCB(BetaPrior, SearchingPolicy):
 
     # What the `Tangents` search asks.
 
-    def tangent(self, step: Step, arm: int, level: float) -> tuple[float, float]:
+    def tangent(self, step: Step, arm: int, level: float) -> tuple[float, float, float]:
         index, slope = self.belief(step, arm).quantile(level)
-        return index, 1.001 * slope  # the slope is less exact than the index
+        return index, 1.001 * slope, 1e300  # the slope is less exact, and its fall is unknown
 
     def surely_exceeds(self, step: Step, arm: int, level: float, bar: float) -> bool:
         return self.belief(step, arm).quantile_surely_exceeds(level, bar)

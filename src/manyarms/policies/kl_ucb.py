@@ -68,14 +68,16 @@ class KLUCB(SearchingPolicy):
 
     # What the `Tangents` search asks. In every family, kl(p, q) rises at (q - p) / variance(q).
 
-    def tangent(self, step: Step, arm: int, level: float) -> tuple[float, float]:
+    def tangent(self, step: Step, arm: int, level: float) -> tuple[float, float, float]:
         if not step.pulls[arm]:
-            return math.inf, 0.0
+            return math.inf, 0.0, 0.0
         mean, pulls = step.mean(arm), times_chosen(step, arm)
-        index = self.upper(mean, level / pulls)
-        if level == 0.0 or index == mean:  # upright, unless the index is at its limit
-            return index, 1e100 if mean < 1.0 or self.family != "bernoulli" else 0.0
-        return index, self.variance(index) / (pulls * (index - mean))
+        index, bounded = self.upper(mean, level / pulls), self.family == "bernoulli"
+        if index == mean:  # upright, unless the index is at its limit
+            return (index, 0.0, 0.0) if bounded and mean == 1.0 else (index, 1e100, 1e300)
+        per_gap = 1.0 / (pulls * (index - mean))
+        slope = self.variance(index) * per_gap
+        return index, slope, slope * per_gap * (slope * pulls + (index if bounded else 0.0))
 
     def surely_exceeds(self, step: Step, arm: int, level: float, bar: float) -> bool:
         mean = step.mean(arm)

@@ -13,37 +13,31 @@ def kl_upper(p: float, budget: float) -> float:
         return p
     if p < 1e-18:
         return max(p, -math.expm1(-budget))
-    variance = p * (1.0 - p)
-    if 1e-15 * variance < budget < min(1.5 * variance, 0.3 * (1.0 - p)):
-        return _near_kl_upper(p, budget, variance)
-    # Each lower bound on the divergence gives a start above the answer. The divergence is convex,
-    # so Newton's method descends from there without overshooting.
-    variance = variance if p > 0.5 else 0.25  # the most that any rate above `p` has
-    q = p + min(math.sqrt(2.0 * budget * variance), budget + math.sqrt(budget * (budget + 2.0 * p)))
-    if 1.0 - q < q - p:
-        q = min(q, 1.0 - (1.0 - p) * math.exp((p * math.log(p) - budget) / (1.0 - p)))
-    while q - p > 1e-13 and 1.0 - q > 1e-13:
-        gap = q - p
-        excess = (1.0 - p) * math.log1p(gap / (1.0 - q)) - p * math.log1p(gap / p) - budget
-        descent = excess * q * (1.0 - q) / gap
-        q -= descent
-        if descent < 1e-15 + 2e-5 * min(gap, 1.0 - q):  # the error left is about its square
-            break
-    return q
-
-
-def _near_kl_upper(p: float, budget: float, variance: float) -> float:
-    """For a small budget: the first terms of the answer's series, and then Halley's method."""
-    root, skew, share = math.sqrt(2.0 * budget * variance), 1.0 - 2.0 * p, budget / variance
-    gap = root * (1.0 + (1.0 - 13.0 * variance) * share * (1.0 / 18.0))
-    gap += skew * budget * (2.0 / 3.0 - (1.0 + 23.0 * variance) * share * (2.0 / 135.0))
-    while True:
-        q, rest = p + gap, (1.0 - p) - gap
-        excess = (1.0 - p) * math.log1p(gap / rest) - p * math.log1p(gap / p) - budget
-        descent = excess * q * rest * gap / (gap * gap - 0.5 * excess * (variance + gap * gap))
+    gap, variance = _guess_gap(p, budget), p * (1.0 - p)
+    while min(gap, (1.0 - p) - gap) > 1e-13:  # Halley's method, at most twice Newton's step
+        room = (1.0 - p) - gap
+        excess = (1.0 - p) * math.log1p(gap / room) - p * math.log1p(gap / p) - budget
+        divisor = max(gap * gap - 0.5 * excess * (variance + gap * gap), 0.5 * gap * gap)
+        descent = excess * ((p + gap) * room * gap) / divisor
         gap -= descent
-        if not abs(descent) > 1e-3 * gap:  # the error left is about its cube
-            return p + gap
+        if not abs(descent) > 1e-15 + 1e-3 * min(gap, room):  # the error left is about its cube
+            break
+    return min(p + gap, 1.0)
+
+
+def _guess_gap(p: float, budget: float) -> float:
+    """Nearly `kl_upper(p, budget) - p`."""
+    variance = p * (1.0 - p)
+    if budget < min(5.0 * variance, 0.3 * (1.0 - p)):  # the first terms of its series
+        root, share = math.sqrt(2.0 * budget * variance), budget / variance
+        even = (1.0 - 2.0 * p) * (2.0 / 3.0 - (1.0 + 23.0 * variance) * share * (2.0 / 135.0))
+        return root * (1.0 + (1.0 - 13.0 * variance) * share * (1.0 / 18.0)) + even * budget
+    # Each lower bound on the divergence gives a guess above the answer.
+    most = variance if p > 0.5 else 0.25  # the most variance that any rate above `p` has
+    gap = min(math.sqrt(2.0 * budget * most), budget + math.sqrt(budget * (budget + 2.0 * p)))
+    if 1.0 - p < 2.0 * gap:
+        gap = min(gap, (p - 1.0) * math.expm1((p * math.log(p) - budget) / (1.0 - p)))
+    return gap
 
 
 def poisson_upper(mean: float, budget: float) -> float:
@@ -54,7 +48,7 @@ def poisson_upper(mean: float, budget: float) -> float:
     """
     if budget <= 0.0 or mean < 1e-18 * budget:
         return mean + budget
-    gap = budget + math.sqrt(budget * (budget + 2.0 * mean))  # above the answer, as in `kl_upper`
+    gap = budget + math.sqrt(budget * (budget + 2.0 * mean))  # Newton's method, from above
     while True:
         descent = (gap - mean * math.log1p(gap / mean) - budget) * (mean + gap) / gap
         gap -= descent

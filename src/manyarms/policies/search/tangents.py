@@ -18,8 +18,8 @@ class HasTangents(Protocol):
     def level(self, t: int) -> float:
         """It never falls as t grows."""
 
-    def tangent(self, step: Step, arm: int, level: float) -> tuple[float, float]:
-        """The arm's index, and how fast it rises with the level."""
+    def tangent(self, step: Step, arm: int, level: float) -> tuple[float, float, float]:
+        """The arm's index, its slope as the level rises, and a ceiling on how fast that falls."""
 
     def surely_exceeds(self, step: Step, arm: int, level: float, bar: float) -> bool:
         """A quick test, true only if the arm's index is above `bar`."""
@@ -32,12 +32,13 @@ class HasTangents(Protocol):
 class Tangents(Search):
     """Solves only for the indices that bounds cannot put in order.
 
-    Until an arm's counts change, its index stays above its last value and below the tangent there.
+    Until an arm's counts change, its index stays just under the tangent at its last value.
     """
 
     values: list[float] = state(list)  # each arm's index when it was last solved for,
     levels: list[float] = state(list)  # the level then,
-    slopes: list[float] = state(list)  # and the slope of the tangent
+    slopes: list[float] = state(list)  # the slope there,
+    bends: list[float] = state(list)  # and how fast the slope may fall
     stamps: list[int] = state(list)
     hopes: list[float] = state(list)  # the tangents at the last ranking
     tied: list[int] = state(list)
@@ -51,7 +52,8 @@ class Tangents(Search):
     def reset(self, policy: HasTangents, step: Step) -> None:
         arms = step.n_arms
         self.values, self.levels, self.slopes = [0.0] * arms, [0.0] * arms, [0.0] * arms
-        self.stamps, self.hopes, self.tied = [-1] * arms, [0.0] * arms, [0] * arms
+        self.bends, self.hopes = [0.0] * arms, [0.0] * arms
+        self.stamps, self.tied = [-1] * arms, [0] * arms
         self.leader, self.others, self.until = 0, -1, -1
 
     def pick(self, policy: HasTangents, step: Step, rng: Random) -> int:
@@ -72,7 +74,7 @@ class Tangents(Search):
         return self.leader
 
     def _solve(self, policy: HasTangents, step: Step, arm: int) -> None:
-        self.values[arm], self.slopes[arm] = policy.tangent(step, arm, self.low)
+        self.values[arm], self.slopes[arm], self.bends[arm] = policy.tangent(step, arm, self.low)
         self.levels[arm], self.stamps[arm] = self.low, stamp(step, arm)
 
     def _rank(self, policy: HasTangents, step: Step, rng: Random) -> int:
@@ -85,17 +87,27 @@ class Tangents(Search):
             second = max(second, min(top, hope))
             top, steepest = max(top, hope), max(steepest, slopes[arm])
         slack = policy.index_error * (1.0 + min(abs(values[first]), 1e300))
-        winner = first
-        if not values[first] > second + slack:
-            winner = self._contest(policy, step, first, slack, rng)
+        rise, winner = self.low - levels[first], first
+        floor = max(values[first], top - 0.5 * self.bends[first] * rise * rise) - slack
+        if not floor > second:
+            ties = self._twins(policy, step, first, floor)
+            if not ties:
+                ties = self._contest(policy, step, first, slack)
+            winner = self.tied[rng.randrange(ties)] if ties > 1 else self.tied[0]
         rival = second if winner == first else top
         self.ceiling = rival + steepest * (self.high - self.low) + slack
         return winner
 
-    def _contest(
-        self, policy: HasTangents, step: Step, best: int, slack: float, rng: Random
-    ) -> int:
-        """Solve for every arm whose tangent reaches the best index found so far."""
+    def _twins(self, policy: HasTangents, step: Step, first: int, floor: float) -> int:
+        """If only twins of `first` reach its `floor`, list them in `tied` and count them."""
+        tied, ties = self.tied, 0
+        for arm in range(step.n_arms):
+            tied[ties] = arm
+            ties += int(self.hopes[arm] >= floor)
+        return ties if all(policy.twins(step, tied[place], first) for place in range(ties)) else 0
+
+    def _contest(self, policy: HasTangents, step: Step, best: int, slack: float) -> int:
+        """Solve for each arm that could win, list the winners in `tied`, and count them."""
         values, levels, tied, ties = self.values, self.levels, self.tied, 0
         if levels[best] != self.low:
             self._solve(policy, step, best)
@@ -103,14 +115,14 @@ class Tangents(Search):
             if self.hopes[arm] + slack >= values[best]:
                 if policy.twins(step, arm, best):
                     values[arm], levels[arm] = values[best], self.low
-                    self.slopes[arm] = self.slopes[best]
+                    self.slopes[arm], self.bends[arm] = self.slopes[best], self.bends[best]
                 elif levels[arm] != self.low:
                     self._solve(policy, step, arm)
                 if values[arm] > values[best]:
                     best, ties = arm, 0
                 tied[ties] = arm
                 ties += int(values[arm] == values[best])
-        return tied[rng.randrange(ties)] if ties > 1 else tied[0]
+        return ties
 
 
 def same_counts(step: Step, arm: int, other: int) -> bool:

@@ -29,10 +29,10 @@ class Widths(Search):
     tied: list[int] = state(list)
     leader: int = state(0)
     others: int = state(-1)  # the other arms' stamps at the last ranking, if all took part
-    since: int = state(0)  # the round of that ranking
     root: float = state(0.0)  # sqrt(ln t) then
+    since: int = state(0)  # t then
     ceiling: float = state(math.inf)  # the best index among the others then
-    widest: float = state(0.0)
+    creep: float = state(0.0)  # the most that any index gains in a round
 
     def reset(self, policy: HasWidths, step: Step) -> None:
         arms = step.n_arms
@@ -47,8 +47,10 @@ class Widths(Search):
             for arm in range(step.n_arms):
                 if self.stamps[arm] != stamp(step, arm):
                     self._measure(policy, step, arm)
-        elif self._still_leads(step):
-            return leader
+        else:
+            floor = self.averages[leader] + self.widths[leader] * self.root
+            if floor > self.ceiling + self.creep * (step.t - self.since):
+                return leader
         return self._rank(step, rng)
 
     def _measure(self, policy: HasWidths, step: Step, arm: int) -> None:
@@ -56,27 +58,26 @@ class Widths(Search):
         if step.pulls[arm]:
             self.averages[arm], self.widths[arm] = step.mean(arm), policy.width(step, arm)
 
-    def _still_leads(self, step: Step) -> bool:
-        # sqrt(ln t) is concave, and its slope at the last ranking was 1 / (2 * since * root).
-        score = self.averages[self.leader] + self.widths[self.leader] * self.root
-        lead = score - self.ceiling - 1e-15 * abs(score)
-        return lead * 2.0 * self.since * self.root > self.widest * (step.t - self.since + 1)
-
     def _rank(self, step: Step, rng: Random) -> int:
         """A scan, written so that the processor has no branch to guess."""
-        averages, widths, scores, tied = self.averages, self.widths, self.scores, self.tied
+        averages, widths, scores = self.averages, self.widths, self.scores
         root = math.sqrt(math.log(max(step.t, 1)))
-        top, second, widest = -math.inf, -math.inf, 0.0
+        leader, top, second, widest = 0, -math.inf, -math.inf, 0.0
         for arm in range(step.n_arms):
             absent = step.restricted and not step.available[arm]
             scores[arm] = score = -math.inf if absent else averages[arm] + widths[arm] * root
+            leader = arm if score > top else leader
             second = max(second, min(top, score))
             top, widest = max(top, score), max(widest, widths[arm])
-        ties = 0
-        for arm in range(step.n_arms):
-            tied[ties] = arm
-            ties += int(scores[arm] == top)
-        self.leader = leader = tied[rng.randrange(ties)] if ties > 1 else tied[0]
-        self.others = -1 if step.restricted else others_stamp(step, leader)
-        self.since, self.root, self.ceiling, self.widest = step.t, root, second, widest
+        if second == top:
+            tied, ties = self.tied, 0
+            for arm in range(step.n_arms):
+                tied[ties] = arm
+                ties += int(scores[arm] == top)
+            leader = tied[rng.randrange(ties)]
+        self.leader, self.since, self.root = leader, step.t, root
+        self.others = -1 if step.restricted or not root else others_stamp(step, leader)
+        if root:  # sqrt(ln t) is concave, so its slope now bounds its rise from here on
+            self.creep = widest / (2.0 * step.t * root)
+            self.ceiling = second + 1e-14 * (abs(top) + widest * root)  # with room for rounding
         return leader
