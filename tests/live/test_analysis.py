@@ -47,7 +47,7 @@ def test_commands_read_a_store_and_show_no_password(on_postgresql, tmp_path, mon
     learner = Learner(Uniform(), ["old", "new"], store=on_postgresql, experiment="pages", seed=0)
     for t in range(200):
         learner.record(learner.choose().id, t % 3 == 0)
-    replay_options = "--policy uniform --replications 2 --workers 1 --engine python"
+    replay_options = "--policy uniform --replications 10 --workers 1 --engine python"
     for command, status, words in [
         ("analyze {} --experiment pages --report report.html", 0, "old"),
         ("analyze {} --experiment pages --json", 0, "old"),

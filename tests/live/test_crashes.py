@@ -131,6 +131,23 @@ def test_a_full_disk_leaves_no_part_of_a_row(monkeypatch):
     assert (Path("log.csv").read_bytes(), learner.pending) == (before, 1)
 
 
+def test_a_choice_that_the_journal_cannot_take_is_not_made():
+    learner = Learner(UCB1(), ["a"], log="log.csv")
+    learner.save("state.json")
+    os.remove("log.csv.journal")
+    os.mkdir("log.csv.journal")
+    with pytest.raises(OSError, match="journal"):
+        learner.choose()
+    assert learner.pending == 0
+
+
+def test_a_version_1_id_that_was_cut_short_rewards_no_other_decision():
+    shutil.copytree(SAMPLES, ".", dirs_exist_ok=True)
+    with open("log-1.csv", "a") as log:  # of round 390, say; round 39 is open
+        log.write("2030-01-01T00:00:00.000000+00:00,a,1.0,0.25,2d289924-39,1\n")
+    assert Learner.load("log-1.json", EpsilonGreedy(0.5), log="log-1.csv").pending == 2
+
+
 def test_a_reward_that_the_policy_refused_is_in_neither_file():
     class Fussy(Uniform):
         def update(self, step, feedback):

@@ -241,6 +241,20 @@ def test_a_policy_that_ends_serves_its_recommendation(reward, expected):
     assert shown == expected
 
 
+def test_a_recommendation_is_of_all_arms_and_shown_only_where_it_is_available():
+    class Modest(Hasty):
+        def select(self, step, rng):
+            return step.available_arms()[0]
+
+        def recommend(self, step, rng):
+            return step.available_arms()[-1]
+
+    learner = Learner(Modest(), ARMS, rounds=9)
+    learner.record(learner.choose().id, 1)
+    assert learner.choose(available=["a"]).arm == "a"
+    assert (learner.choose(available=["b", "c"]).arm, learner.choose().arm) == ("c", "c")
+
+
 def test_a_horizon_without_a_recommendation_ends_the_learner():
     learner = Learner(UCB1(), ARMS, rounds=1)
     learner.choose()

@@ -126,6 +126,15 @@ def test_a_damaged_file_is_refused(saved, change, words):
         Learner.load(saved, EpsilonGreedy(0.1))
 
 
+def test_a_parameter_that_the_file_lacks_must_be_at_its_default(saved):
+    content = json.loads(saved.read_text())
+    del content["terms"]["policy"]["fields"]["ties"]
+    saved.write_text(json.dumps(content))
+    assert Learner.load(saved, EpsilonGreedy(0.1)).pending == 1
+    with pytest.raises(ValueError, match="was saved with"):
+        Learner.load(saved, EpsilonGreedy(0.1, ties="first"))
+
+
 def test_half_a_file_is_refused(saved):
     saved.write_text(saved.read_text()[:200])
     with pytest.raises(ValueError, match=r"state\.json is not a saved learner"):

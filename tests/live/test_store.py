@@ -1,7 +1,9 @@
 """Many workers on one database. Each test runs on SQLite and on a real PostgreSQL server."""
 
+import gc
 import os
 import signal
+import socket
 import sqlite3
 import time
 import traceback
@@ -123,6 +125,29 @@ def test_a_worker_killed_in_its_turn_leaves_no_trace_and_no_lock(store):
     assert os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == -signal.SIGKILL
     learner.record(second.id, 2)
     assert learner.counts() == {"a": (1, 1.0), "b": (1, 2.0), "c": (0, 0.0)}
+
+
+def test_a_fork_loses_nothing_when_its_parent_leaves(store):
+    """With a connection that it had inherited, it would write to a log that SQLite has deleted."""
+    learner = Learner(Turns(), ARMS, store=store)
+    learner.counts()
+    parent, child = socket.socketpair()
+    with parent, child:
+        if not (pid := os.fork()):
+            try:
+                learner.record(learner.choose().id, 1)
+                child.send(b".")
+                child.recv(1)
+                learner.record(learner.choose().id, 1)
+            finally:
+                os._exit(0)
+        child.close()
+        parent.recv(1)
+        del learner
+        gc.collect()
+        parent.send(b".")
+        os.waitpid(pid, 0)
+    assert query(store, "SELECT sum(reward) FROM manyarms_decisions") == [(2,)]
 
 
 def test_a_policy_that_raises_is_rolled_back_with_all_else(store):

@@ -244,7 +244,9 @@ def analyze(
 
 def replay(
     context: typer.Context,
-    log: Annotated[Path, typer.Argument(metavar="LOG", help="One row for each visitor.")],
+    log: Annotated[
+        str, typer.Argument(metavar="LOG", help="One row for each visitor, or a store's URL.")
+    ],
     policy: Policies = None,
     split: Annotated[
         list[str] | None,
@@ -258,6 +260,7 @@ def replay(
     reward: Reward = None,
     time: Time = None,
     probability: Probability = None,
+    experiment: Experiment = None,
     constant_split: ConstantSplit = False,
     batch: Annotated[int, options.BATCH] = 1,
     delay: Annotated[str, options.DELAY] = "0",
