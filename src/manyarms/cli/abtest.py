@@ -342,7 +342,7 @@ def _show(
         for line in ["", *found.notes]:
             output.print_text(line)
     if report:
-        from manyarms.report.advice import advice_page
+        from manyarms.report import advice_page
 
         output.check_output(report, ".html", ".htm")  # now that the inputs are known
         # A store's URL may hold a password.

@@ -9,6 +9,12 @@ from manyarms.core import lazy_exports
 
 if TYPE_CHECKING:
     from manyarms.report.advice import advice_page as advice_page
+    from manyarms.report.advice import plot_evidence as plot_evidence
+    from manyarms.report.advice import plot_gains as plot_gains
+    from manyarms.report.advice import plot_lifts as plot_lifts
+    from manyarms.report.advice import plot_rates as plot_rates
+    from manyarms.report.advice import plot_split as plot_split
+    from manyarms.report.advice import plot_verdicts as plot_verdicts
     from manyarms.report.plots import plot_optimal as plot_optimal
     from manyarms.report.plots import plot_regret as plot_regret
     from manyarms.report.plots import plot_reward as plot_reward

@@ -3,7 +3,6 @@
 Each plot takes a Matplotlib `Axes`, or makes one, and returns it.
 """
 
-import math
 import re
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -68,7 +67,7 @@ def plot_lifts(analysis: Analysis, ax: Axes | None = None) -> Axes:
     ranked = sorted(analysis.arms, key=lambda arm: -arm.p_best)
     lifts = {arm.name: arm.lift for arm in ranked if arm.lift}
     label = f"Change in {analysis.metric} against {analysis.control}"
-    relative = all(math.isfinite(lift.margin) for lift in lifts.values())
+    relative = all(lift.margin < 1 + abs(lift.mean) for lift in lifts.values())
     if not relative:
         lifts = {arm.name: arm.absolute_lift for arm in ranked if arm.absolute_lift}
         label += f", {analysis.units.gap_name}"
@@ -89,11 +88,10 @@ def plot_evidence(analysis: Analysis, ax: Axes | None = None) -> Axes:
     history, ax = _over_time(analysis, ax, f"{analysis.challenger} against {analysis.control}")
     lift, low, high = history.lifts
     # The first intervals are vast, so the last one sets the scale.
-    last = history.lifts[:, -1]
-    reach = 2.5 * max(abs(last[np.isfinite(last)]).max(initial=0), 0.001)
+    reach = 2.5 * np.fmax(abs(lift[-1]), np.fmin(abs(history.lifts[:, -1]).max(), 0.6)) or 1.0
     ends = np.clip([low, high], -2 * reach, 2 * reach)
     ax.fill_between(history.starts, ends[0], ends[1], color=COLOURS[0], alpha=0.15, linewidth=0)
-    ax.plot(history.starts, lift, color=COLOURS[0], marker="o", markevery=[-1], clip_on=True)
+    ax.plot(history.starts, lift, color=COLOURS[0], marker="o", markevery=[-1])
     ax.axhline(0, color=GREY, linewidth=1)
     ax.set_ylim(max(-reach, -1.0), reach)
     ax.yaxis.set_major_formatter(lambda y, _: _percent(y))
@@ -240,10 +238,10 @@ def _analysis_sections(found: Analysis) -> list[Section]:
     )
     if found.history and len(found.history.periods) > 1:
         band = f"The lift so far. It is proven once its {level} band is clear of zero."
-        charts += [
-            Chart("The evidence over time", partial(plot_evidence, found), band),
-            Chart("Each variant over time", partial(plot_rates, found), "Each point stands alone."),
-        ]
+        if found.reason != "traffic":
+            charts.append(Chart("The evidence over time", partial(plot_evidence, found), band))
+        own = "Each point is one day, or one period, on its own."
+        charts.append(Chart("Each variant over time", partial(plot_rates, found), own))
     if found.verdict == "go on":
         charts.append(Chart("Tomorrow's split", partial(plot_split, found), "For the whole day."))
     visitors = sum(arm.visitors for arm in found.arms)

@@ -168,7 +168,7 @@ class Evidence:
     def lifts(self, radius: Floats) -> Floats:
         """`gaps` as shares of the column variant's mean, whose own noise counts too (Fieller).
 
-        There is no upper end while that mean could be 0, and no lift over a mean that is not above.
+        There is no upper end while that mean could be near 0, and no lift unless it is above 0.
         """
         top, bottom = self.level, self.level.swapaxes(0, 1)
 
@@ -176,7 +176,7 @@ class Evidence:
             top_noise, bottom_noise = radius**2 * self.own_part, radius**2 * (1 - self.own_part)
             sure = bottom**2 - bottom_noise
             root = (top * bottom + side * np.sqrt(top**2 * bottom_noise + top_noise * sure)) / sure
-            bounded = (sure > 0) | ((side < 0) & (top > np.sqrt(top_noise)))
+            bounded = (sure > 0.2 * bottom**2) | ((side < 0) & (top > np.sqrt(top_noise)))
             return np.where(bounded, root, side * np.inf)
 
         with np.errstate(all="ignore"):

@@ -178,7 +178,7 @@ class Analysis(Advice):
         }
         if self.drifted:
             columns["like for like"] = [units.rate(arm.adjusted_rate) for arm in arms]
-        if self.reason != "no spread":
+        if self.reason not in ("traffic", "no spread"):  # they would be a verdict by another name
             live = [arm.status != "paused" for arm in arms]
             chances = [chance(arm.p_best) for arm in arms]
             losses = [units.gap(arm.expected_loss, more=1).lstrip("+") for arm in arms]
@@ -253,7 +253,7 @@ def ranged(found: Estimate, write: Callable[[float], str]) -> str:
     mean, low, high = map(write, attrs.astuple(found))
     if math.isnan(found.mean):
         return mean
-    if math.isfinite(found.high) and (write is not percent or found.high < 10 + 2 * found.mean):
+    if math.isfinite(found.high):
         return f"{mean} ({low} to {high})"
     return (
         f"{mean} (at least {low})" if low != "-" and found.low != -1 else f"{mean} (no bound yet)"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import attrs
 
+from manyarms.abtest.analysis.evidence import ENOUGH_PERIODS
 from manyarms.abtest.analysis.results import Analysis, percent, ranged
 from manyarms.text import counted
 
@@ -97,7 +98,8 @@ def _worth(found: Analysis) -> list[str]:
         return []
     size, *ends = (rounded(abs(end)) for end in attrs.astuple(found.worth))
     low, high = ends if found.worth.mean > 0 else ends[::-1]
-    way = "more" if found.worth.mean > 0 else "fewer" if found.binary else "less"
+    up, down = ("more conversions", "fewer cases") if found.binary else ("more", "less")
+    way = (up if found.worth.mean > 0 else down) + ("" if found.binary else f" {found.metric}")
     proven = f" ({low} to {high})" if found.worth.low * found.worth.high > 0 else ""
     return [f"That is about {size}{proven} {way} in every {found.worth_over}."]
 
@@ -131,7 +133,9 @@ def notes(found: Analysis, planned: bool, wins_one_look: bool) -> list[str]:
     hold = "hold however often you look" + (" up to the planned size" if planned else "")
     if found.reason == "traffic":
         hold = "would hold only if the traffic were sound"
-    said = [
+    # The reader's own notes tell of users.
+    said = [each.detail for each in found.checks if each.status == "noted" and each.name != "Users"]
+    said += [
         f"Intervals are {level} ones, and {hold}. Expected loss is what you would give up, on "
         f"average, by choosing that variant now{', in points' if found.binary else ''}."
     ]
@@ -144,7 +148,15 @@ def notes(found: Analysis, planned: bool, wins_one_look: bool) -> list[str]:
         said.append(
             "Mend the assignment or the tracking before you trust any figure. If the split is "
             'uneven on purpose, declare it with --split A=90%,B=10% (in Python, split={"A": 0.9, '
-            '"B": 0.1}). If it changed along the way, give the counts by day.'
+            '"B": 0.1}).'
+        )
+        if not found.dates:
+            said.append("If the split changed along the way, give the counts by day.")
+    elif (
+        found.reason == "unproven" and found.history and len(found.history.periods) < ENOUGH_PERIODS
+    ):
+        said.append(
+            "If the whole test is already over, as with one email, give its totals instead."
         )
     elif found.reason == "unproven" and wins_one_look and not planned:
         said.append(
