@@ -73,7 +73,7 @@ def noisy_days(rng, swing, per_day, n_arms=2, days=90, traffic=(1,), **options):
     return watched(visitors, rng.binomial(visitors, rates), **options)
 
 
-def broken_split(rng, lost=0.14, since=0, days=28):
+def broken_split(rng, lost=0.14, since=0, days=14):
     """The tracker loses some of B's visitors who do not convert."""
     visitors = even(rng, 2, 6000, days)
     conversions = rng.binomial(visitors, 0.05)
@@ -140,7 +140,7 @@ def repeat_visitors(rng, users=1500):
             "converted": rng.random(len(user)) < rng.beta(0.15, 1.5, users)[user],
         }
     )
-    return (analyze(rows[rows["day"] <= day]) for day in (4, 7, 14))
+    return (analyze(rows[rows["day"] <= day]) for day in (7, 14))
 
 
 def running_totals(rng):

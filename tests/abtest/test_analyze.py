@@ -404,6 +404,12 @@ def test_the_order_of_variants_changes_nothing():
 # Edges
 
 
+def test_too_many_comparisons_are_refused_at_once():
+    table = attrs.evolve(calm([0.05] * 500, days=201), names=list(map(str, range(500))))
+    with pytest.raises(ValueError, match="500 variants can be compared in at most 200 periods"):
+        analyze(table)
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("options", [{}, {"planned_visitors": 10**6}, {"lower_is_better": True}])
 @pytest.mark.parametrize(

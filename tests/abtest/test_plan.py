@@ -15,6 +15,7 @@ from manyarms.abtest.planning import sizes
 from manyarms.abtest.planning.beliefs import Beliefs
 from manyarms.abtest.planning.designs import look_daily
 from manyarms.abtest.planning.setting import Setting
+from manyarms.abtest.planning.simulation import _replications
 from manyarms.abtest.planning.traffic import by_cohort, by_visitor, evenly
 from manyarms.core import stream_key
 from manyarms.environments import Bernoulli
@@ -263,6 +264,12 @@ def test_a_policy_that_stops_must_name_a_variant():
 
     with pytest.raises(ValueError, match="Quitter stopped, but has no `recommend`"):
         plan(**GUESS, **SMALL, policies=[Quitter()])
+
+
+def test_a_large_plan_has_fewer_runs_by_default_and_a_limit():
+    assert [_replications(None, 28, n_arms) for n_arms in (3, 50)] == [1000, 142]
+    with pytest.raises(ValueError, match="1,000 days and 50 variants must be at most 40,"):
+        plan(**GUESS, variants=50, visitors_per_day=10, days=1000, replications=100)
 
 
 def test_progress_runs_to_the_end():

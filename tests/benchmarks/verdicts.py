@@ -1,9 +1,12 @@
 """How often `analyze` names a false winner, how soon a true one, and how its intervals cover.
 
-python tests/benchmarks/verdicts.py [false|soon|cover] [tests] [words of a setting's name]
+python tests/benchmarks/verdicts.py [false|soon|cover|plan] [tests] [words of a setting's name]
 """
 
+import subprocess
 import sys
+import time
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +14,7 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).parent.parent))
 import signups
 
-from manyarms.abtest import analyze
+from manyarms.abtest import analyze, plan
 
 # Variants, visitors a day, and the planned size.
 SIZES = [(2, 1000, 19_000), (4, 2000, 58_000), (10, 5000, 205_000)]
@@ -71,7 +74,20 @@ def cover(tests):
             print(f"| {visitors[0]:,} and {visitors[1]:,} | {sigma:g} | {shares} |", flush=True)
 
 
+def guide(_):
+    """The time of `plan` on the guide's example, and its advice from seed to seed."""
+    options = {"baseline": 0.04, "lift": 0.25, "variants": 3, "visitors_per_day": 2000, "days": 28}
+    typed = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+    for _ in range(4):
+        start = time.perf_counter()
+        subprocess.run(
+            [sys.executable, "-m", "manyarms", "plan", *typed], capture_output=True, check=True
+        )
+        print(f"{time.perf_counter() - start:.2f} s")
+    print(Counter(plan(**options, seed=seed).recommended for seed in range(10)))
+
+
 if __name__ == "__main__":
-    tables = {"false": false, "soon": soon, "cover": cover}
+    tables = {"false": false, "soon": soon, "cover": cover, "plan": guide}
     for table in [tables[sys.argv[1]]] if sys.argv[1:] else tables.values():
         table(int(sys.argv[2]) if sys.argv[2:] else 1000, *sys.argv[3:])

@@ -106,7 +106,9 @@ def plan(
     sd: Sd = None,
     experiment: Experiment = None,
     cumulative: Cumulative = None,
-    replications: Annotated[int, options.count("Simulated runs of each design.")] = 1_000,
+    replications: Annotated[
+        int | None, options.count("Simulated runs of each design.  [default: up to 1000]")
+    ] = None,
     seed: options.Seed = 0,
     engine: options.Engine = "auto",
     report: options.Report = None,

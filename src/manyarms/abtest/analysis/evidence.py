@@ -15,6 +15,7 @@ import numpy as np
 from manyarms.abtest.reading.counts import Metric
 from manyarms.stats import Floats
 
+MAX_COMPARISONS = 50_000_000  # periods x variants x variants
 ENOUGH_PERIODS = 3  # to learn from the periods themselves how much they disagree
 _WILDEST_PERIOD = 0.4  # until then, a variant's rate is taken to swing by this share of itself
 _CELLS = 100_000  # pairs x periods that are worked on at once
@@ -56,6 +57,9 @@ class Evidence:
     def of_table(cls, visitors: Floats, metric: Metric) -> Self:
         """The evidence in one test, from arrays of period x variant."""
         periods, n_arms = visitors.shape
+        if periods * n_arms**2 > MAX_COMPARISONS:
+            most = MAX_COMPARISONS // n_arms**2
+            raise ValueError(f"{n_arms} variants can be compared in at most {most:,} periods")
         sums, stride = np.zeros((7, n_arms, n_arms)), 1 + _CELLS // n_arms**2
         for first in range(0, periods, stride):
             rows = slice(first, first + stride)

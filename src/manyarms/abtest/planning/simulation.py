@@ -30,6 +30,7 @@ MAX_VARIANTS = 50
 MAX_DAYS = 1_000
 MAX_SPLITS = 10_000_000  # replications x days x variants
 MAX_PAIRS = 2_500_000  # replications x variants x variants
+MAX_COMPARISONS = 100_000_000  # those times days
 
 
 def plan(
@@ -50,7 +51,7 @@ def plan(
     policies: "Policies | None" = None,
     floor: float | None = None,
     burn_in: int = BURN_IN,
-    replications: int = 1_000,
+    replications: int | None = None,
     seed: Seed = 0,
     engine: str = "auto",
     progress: Callable[[int, int], None] | None = None,
@@ -81,7 +82,7 @@ def plan(
         policies: More designs, as `compare` takes policies. They run with no floor.
         floor: The least share for a variant in the two Thompson designs, as in `analyze`.
         burn_in: For those designs, as in `analyze`.
-        replications: The simulated runs of each design.
+        replications: The simulated runs of each design: by default 1,000, or fewer in a large plan.
         seed: Of those runs. A call that is too close for them is settled by the runs of seed 0, so
             that the advice does not depend on the seed.
         engine: "auto", "python" or "compiled". It changes only the speed.
@@ -119,9 +120,7 @@ def plan(
         beliefs = Beliefs.from_lift(baseline, lift, n_arms, spread, -1 if lower else 1)
 
     days = whole(1, MAX_DAYS)("days", days)
-    most = min(MAX_SPLITS // (days * beliefs.n_arms), MAX_PAIRS // beliefs.n_arms**2)
-    name = f"replications of {counted(days, 'day')} and {beliefs.n_arms} variants"
-    replications = whole(20, most)(name, replications)
+    replications = _replications(replications, days, beliefs.n_arms)
     setting = Setting(
         beliefs=beliefs,
         rates=_true_rates(beliefs, replications, stream_key(seed)),
@@ -165,6 +164,15 @@ def plan(
         choice, _ = simplest_good(_played(designs, usual, replications))
         notes.append("The call is too close for these runs, so those of seed 0 settled it.")
     return recommend(prospects, choice, setting, rule.risk, notes)
+
+
+def _replications(asked: int | None, days: int, n_arms: int) -> int:
+    """As asked, within the limits. The default takes at most a tenth of the largest job."""
+    comparisons = MAX_COMPARISONS // (days * n_arms**2)
+    if asked is None:
+        return min(1_000, max(comparisons // 10, 20))
+    most = min(MAX_SPLITS // (days * n_arms), MAX_PAIRS // n_arms**2, comparisons)
+    return whole(20, most)(f"replications of {counted(days, 'day')} and {n_arms} variants", asked)
 
 
 def _true_rates(beliefs: Beliefs, replications: int, key: tuple[int, int]) -> Floats:
