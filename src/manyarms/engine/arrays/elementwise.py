@@ -38,7 +38,9 @@ class Pending(Deferred):
 
 def operand(t: Translation, value: Value, ndim: int = 0) -> Any:
     """A number as it is; an array as a view, or as a recipe that still holds."""
-    holds = isinstance(value, Pending) and value.made is None and value.writes == t.array_writes
+    holds = (
+        isinstance(value, Pending) and value.made is None and value.writes == t.effects.array_writes
+    )
     if holds and value.kind.ndim >= ndim:
         return value
     return views.view_of(t, value) if isinstance(value.kind, k.Array) else value
@@ -108,7 +110,12 @@ def pending(
         fill(t, made, open_reader(dims))
         return made
 
-    recipe = {"dims": dims, "sources": sources, "reader": open_reader, "writes": t.array_writes}
+    recipe = {
+        "dims": dims,
+        "sources": sources,
+        "reader": open_reader,
+        "writes": t.effects.array_writes,
+    }
     kinds = (k.Array(items[-1], ndim),)
     return Pending(kinds, place=t.code.reserve(), make=make, fleeting=True, **recipe)  # type: ignore[arg-type]
 

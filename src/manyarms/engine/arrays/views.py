@@ -225,5 +225,5 @@ def cast(t: Translation, word: Word, source: Number, target: Number) -> Word:
 
 
 def check_writeable(t: Translation, view: View) -> None:
-    t.array_writes += 1
+    t.effects.array_writes += 1
     t.check((view.flags & layout.WRITEABLE).differs(0), READ_ONLY)

@@ -268,7 +268,7 @@ def clear_deque(self: Any, /) -> None:
 def _place(self: Any, at: int) -> int:
     if not -len(self) <= at < len(self):
         raise IndexError
-    return at if at < 0 else self._first + at
+    return at + (len(self._items) if at < 0 else self._first)
 
 
 @replaces(deque.__setitem__)

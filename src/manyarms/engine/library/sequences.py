@@ -176,8 +176,12 @@ def insert(items: Any, position: int, item: Any, /) -> None:
 
 @replaces(list.pop)
 def pop(items: Any, position: int = -1, /) -> Any:
-    item, size = items[position], len(items)
-    for at in range(position + size * (position < 0), size - 1):
+    size = len(items)
+    place = position + size if position < 0 else position
+    if not 0 <= place < size:
+        raise IndexError
+    item = items[place]
+    for at in range(place, size - 1):
         items[at] = items[at + 1]
     resize(items, size - 1)
     return item

@@ -5,13 +5,17 @@ import logging
 import sys
 from collections import defaultdict, deque
 from collections.abc import Callable
+from functools import lru_cache
 from random import Random
 from types import (
     BuiltinFunctionType,
+    EllipsisType,
     FunctionType,
     MemberDescriptorType,
     MethodType,
     ModuleType,
+    NoneType,
+    NotImplementedType,
     UnionType,
 )
 from typing import Any
@@ -113,20 +117,23 @@ def is_array(value: Any) -> bool:
 
 def is_singleton(value: Any) -> bool:
     """Whether an object is code or a label: copies share it, and only its identity matters."""
-    if isinstance(value, BuiltinFunctionType):
+    if type(value) is BuiltinFunctionType:
         return isinstance(value.__self__, ModuleType | type | None)
-    code = FunctionType | type | ModuleType | UnionType | enum.Enum | logging.Logger | Marker
-    if value is None or value is ... or value is NotImplemented or isinstance(value, code):
-        return True
-    numpy = sys.modules.get("numpy")
-    functions = ("ufunc", "_ArrayFunctionDispatcher", "cython_function_or_method")
-    return type(value).__name__ in functions or bool(numpy and isinstance(value, numpy.dtype))
+    return _is_code_or_label(type(value))
+
+
+@lru_cache(maxsize=1024)
+def _is_code_or_label(cls: Any) -> bool:
+    labels = NoneType, EllipsisType, NotImplementedType, enum.Enum, logging.Logger, Marker
+    of_numpy = "ufunc", "_ArrayFunctionDispatcher", "cython_function_or_method", "dtype"
+    is_of_numpy = any(base.__name__ in of_numpy for base in cls.__mro__)
+    return is_of_numpy or issubclass(cls, (FunctionType, type, ModuleType, UnionType, *labels))
 
 
 def is_handle(value: Any) -> bool:
     """Whether an object stays with Python, because none of its methods changes it."""
     cls = type(value)
-    tables = cls.__module__.startswith("numpy") and cls.__name__ in ("finfo", "iinfo")
+    tables = cls.__name__ in ("finfo", "iinfo") and cls.__module__.startswith("numpy")
     return cls is str or tables or cls.__module__.startswith("scipy.stats")
 
 

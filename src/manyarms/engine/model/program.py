@@ -8,6 +8,8 @@ import attrs
 
 from manyarms.engine.model.kinds import Cell, Kind
 
+# The reasons of two checks that stand for a guess. The job goes on compiled, without that guess.
+FROM_THE_END = "an index was negative"
 READ_ONLY = "an array that is read-only, or that lives outside the run, was written to"
 
 
@@ -76,6 +78,7 @@ class Program:
     texts: list[str]
     escapes: list[Escape]
     guards: list[Guard]
+    lessons: Lessons
 
     @property
     def calls_python(self) -> bool:

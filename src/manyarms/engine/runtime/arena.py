@@ -37,7 +37,7 @@ class Arena:
 
     def start(self, roots: int) -> None:
         header = layout.ROOTS + WORD * roots
-        ctypes.memset(self.base, 0, header)
+        self.bytes[:header] = bytes(header)
         self.set(self.base + layout.TOP, self.base + header)
         self.set(self.base + layout.LIMIT, self.base + self.size)
 
@@ -48,6 +48,6 @@ class Arena:
         end = start + size + -size % WORD
         if end > self.base + self.size:
             raise MemoryError
-        ctypes.memset(start, 0, size)
+        self.span(start, size)[:] = bytes(size)
         self.ints[layout.TOP // WORD] = end
         return start

@@ -12,7 +12,7 @@ import attrs
 
 from manyarms.engine import generators
 from manyarms.engine.model import layout
-from manyarms.engine.model.program import READ_ONLY, Program
+from manyarms.engine.model.program import FROM_THE_END, READ_ONLY, Lesson, Program
 from manyarms.engine.native import kernels
 from manyarms.engine.runtime.answers import Answers
 from manyarms.engine.runtime.arena import Arena
@@ -185,6 +185,8 @@ class Machine:
             if status == layout.OUT_OF_MEMORY
             else self.program.checks[status - layout.FIRST_CHECK]
         )
+        if reason.endswith(FROM_THE_END):
+            self.program.lessons[FROM_THE_END], learned = Lesson(), True
         was_lent = self._lending and reason.endswith(READ_ONLY)
         self._go_back()
         if was_lent:

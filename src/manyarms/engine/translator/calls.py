@@ -16,7 +16,7 @@ from manyarms.engine.model import kinds as k
 from manyarms.engine.model import layout
 from manyarms.engine.translator import escapes, flow, memory, names, registry, unions
 from manyarms.engine.translator.attributes import constant, get_attribute
-from manyarms.engine.translator.context import Translation
+from manyarms.engine.translator.context import Effects, Translation
 from manyarms.engine.translator.instances import construct
 from manyarms.engine.translator.sources import (
     definition,
@@ -230,12 +230,7 @@ def _generate(
 class _Subroutine:
     function: n.Function
     result: k.Cell
-    # What a call adds to the translation's counts. Until that is known, it may do anything.
-    counts: tuple[int, ...] = (1, 1, 1)
-
-
-def _counts(t: Translation) -> tuple[int, int, int]:
-    return t.allocations, t.pointer_stores, t.array_writes
+    effects: tuple[int, ...] = (1, 0, 1, 1)  # until they are known, it may do anything
 
 
 def _is_fixed(callee: Closure, value: Value) -> bool:
@@ -259,7 +254,7 @@ def _call_shared(t: Translation, callee: Closure, bound: Arguments) -> Value:
     subroutine, answer = t.subroutines[key], code.scratch(layout.SLOT)
     words = [w for value in passed.values() for w in (value.bits, value.tag) if w is not None]
     code.call(subroutine.function, None, t.heap, answer, *words)
-    t.allocations, t.pointer_stores, t.array_writes = map(add, _counts(t), subroutine.counts)
+    t.effects = Effects(*map(add, attrs.astuple(t.effects), subroutine.effects))
     return memory.load(t, subroutine.result, answer)
 
 
@@ -279,9 +274,9 @@ def _define(t: Translation, callee: Closure, bound: Arguments, passed: list[str]
             depth = code.load(INT, heap, layout.DEPTH, "depth")
             t.check(depth < _MAX_DEPTH, "a function called itself too many times")
             code.store(depth + 1, heap, layout.DEPTH, "depth")
-            before = _counts(t)
+            before = attrs.astuple(t.effects)
             memory.store(t, site.cell, answer, 0, _inline(t, callee, bound, site))
-            t.subroutines[key].counts = tuple(map(sub, _counts(t), before))
+            t.subroutines[key].effects = tuple(map(sub, attrs.astuple(t.effects), before))
             code.store(depth, heap, layout.DEPTH, "depth")
         except Unsupported:
             del t.subroutines[key]

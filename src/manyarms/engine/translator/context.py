@@ -43,6 +43,16 @@ _NOT_TO_BLAME = [
 _QUOTED = 60  # characters of the user's code
 
 
+@attrs.define
+class Effects:
+    """Counts of what has been emitted so far, to tell what a stretch of code does."""
+
+    allocations: int = 0
+    kept: int = 0  # objects that were stored in others
+    pointer_stores: int = 0  # those, and the addresses of lists that have grown
+    array_writes: int = 0
+
+
 @attrs.define(eq=False)
 class Translation:
     facts: Facts
@@ -56,10 +66,7 @@ class Translation:
     bound: Bindings = attrs.Factory(dict)
     inlined: dict[Any, int] = attrs.Factory(dict)  # instructions spent on each function
     subroutines: dict[Any, Any] = attrs.Factory(dict)
-    # Counts of what has been emitted so far, to tell what a stretch of code does.
-    allocations: int = 0
-    pointer_stores: int = 0
-    array_writes: int = 0
+    effects: Effects = attrs.Factory(Effects)
 
     finds_generators: bool = False
     checks: list[str] = attrs.Factory(list)

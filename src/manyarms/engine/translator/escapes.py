@@ -127,8 +127,8 @@ def _emit(t: Translation, escape: Escape, values: list[Value], has_objects: bool
     memo = t.root(escape, Root(room=routines.memo_size(len(values)))) if escape.repeatable else NULL
     operands = t.heap, Word(INT, len(t.escapes)), slots, Word(INT, 2 * len(values)), memo
     t.escapes.append(escape)
-    t.allocations += not _holds_no_pointer(escape.result)
-    t.array_writes += not escape.repeatable
+    t.effects.allocations += not _holds_no_pointer(escape.result)
+    t.effects.array_writes += not escape.repeatable
     outcome = code.call(routines.ASK, INT, *operands, writes=EVERYWHERE if has_objects else None)
     t.check(outcome.differs(routines.NO_ANSWER), f"{name_of(escape.function)} did not succeed")
     return slots

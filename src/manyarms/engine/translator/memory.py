@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from types import FunctionType, MethodType
 from typing import Any
 
+import attrs
+
 from manyarms.engine.errors import Unsupported
 from manyarms.engine.ir import nodes as n
 from manyarms.engine.ir.builder import RARELY
@@ -37,7 +39,7 @@ def literal(t: Translation, value: Any) -> Value:
 
 def allocate(t: Translation, size: Word | int) -> Word:
     code, size = t.code, size if isinstance(size, Word) else Word(INT, size)
-    t.allocations += 1
+    t.effects.allocations += 1
     top = code.load(POINTER, t.heap, layout.TOP, "top")
     limit = code.load(INT, t.heap, layout.LIMIT, "roots", field=True)
     code.add(n.Check(size.below(limit - code.to_int(top)), layout.OUT_OF_MEMORY))
@@ -48,22 +50,23 @@ def allocate(t: Translation, size: Word | int) -> Word:
 @contextmanager
 def temporaries(t: Translation) -> Iterator[Callable[[], None]]:
     """Yields a function that frees what was allocated since, unless an older block has it."""
-    code, start, allocations, stores = t.code, t.code.reserve(), t.allocations, t.pointer_stores
+    code, start, before = t.code, t.code.reserve(), attrs.evolve(t.effects)
 
     def free() -> None:
-        if t.allocations == allocations:
+        # What this call keeps, no caller could free unless it has allocated something too.
+        made, t.effects.allocations = t.effects.allocations - before.allocations, before.allocations
+        stored, t.effects.kept = t.effects.kept - before.kept, before.kept
+        if made <= stored:  # most likely there is nothing to free
             return
         with code.inside(start):
             mark = code.load(POINTER, t.heap, layout.TOP, "top")
-        if t.pointer_stores == stores:
-            t.allocations = allocations
-        else:
+        if t.effects.pointer_stores > before.pointer_stores:
             with code.inside(start):
-                before = code.load(POINTER, t.heap, layout.OLDEST, "oldest")
+                oldest = code.load(POINTER, t.heap, layout.OLDEST, "oldest")
                 code.store(mark, t.heap, layout.OLDEST, "oldest")
             kept = code.load(POINTER, t.heap, layout.OLDEST, "oldest").below(mark)
             mark = code.select(kept, code.load(POINTER, t.heap, layout.TOP, "top"), mark)
-            holds_pointer(t, before)
+            holds_pointer(t, oldest)
         code.add(n.Fence())  # other regions will use the same memory
         code.store(mark, t.heap, layout.TOP, "top")
 
@@ -71,7 +74,7 @@ def temporaries(t: Translation) -> Iterator[Callable[[], None]]:
 
 
 def holds_pointer(t: Translation, block: Word) -> None:
-    t.pointer_stores += 1
+    t.effects.pointer_stores += 1
     oldest = t.code.load(POINTER, t.heap, layout.OLDEST, "oldest")
     t.code.store(t.code.select(block.below(oldest), block, oldest), t.heap, layout.OLDEST, "oldest")
 
@@ -81,6 +84,7 @@ def change(t: Translation, owner: Value, given: Value | None = None) -> None:
     if not owner.kind.written:
         t.facts.learn(owner.kind, "written", t.where())
     if given is not None and any(kind.type is POINTER for kind in given.kinds):
+        t.effects.kept += 1
         holds_pointer(t, concrete(t, owner).word)
 
 
@@ -249,7 +253,7 @@ def resize(t: Translation, sequence: Value, size: Word) -> None:
     with code.when(size > capacity, RARELY):
         room = size * 2 + 4
         moved = allocate(t, room * shape.items.size)
-        t.allocations -= 1  # it is freed only along with the list itself
+        t.effects.allocations -= 1  # it is freed only along with the list itself
         code.move(moved, _header(t, sequence, layout.DATA), capacity * shape.items.size)
         code.store(moved, address, layout.DATA, (shape, layout.DATA))
         code.store(room, address, layout.CAPACITY, (shape, layout.CAPACITY))

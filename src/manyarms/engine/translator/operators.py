@@ -1,5 +1,6 @@
 """Operators, truth and subscripts: each finds the code for the kinds that it is given."""
 
+import ast
 import operator
 from types import FunctionType
 from typing import Any
@@ -9,6 +10,7 @@ from manyarms.engine.ir import nodes as n
 from manyarms.engine.ir.nodes import BIT, NO, POINTER, YES, Word
 from manyarms.engine.model import kinds as k
 from manyarms.engine.model.kinds import MISSING
+from manyarms.engine.model.program import FROM_THE_END
 from manyarms.engine.translator import escapes, flow, memory, registry, scalars, unions
 from manyarms.engine.translator.attributes import member
 from manyarms.engine.translator.context import Translation
@@ -156,10 +158,18 @@ def position(t: Translation, index: Word, length: Word) -> Word:
     if index.counts and not t.handler(IndexError):
         t.code.add(n.Check(index < length, t.status(reason), bound=(index, length)))
         return index
-    if not index.counts and (index.code or index.constant < 0):
-        index = t.code.select(index < 0, t.code.op("add", index.type, index, length), index)
+    if index.code and not (FROM_THE_END in t.lessons or t.handler(IndexError) or _subtracts(t)):
+        t.check(index.below(length), FROM_THE_END)
+        return index
+    index = t.code.select(index < 0, t.code.op("add", index.type, index, length), index)
     t.check(index.below(length), reason, IndexError)
     return index
+
+
+def _subtracts(t: Translation) -> bool:
+    """Whether there is a minus in a subscript here. Other indices are rarely negative."""
+    indices = (part.slice for part in ast.walk(t.frame.node) if isinstance(part, ast.Subscript))
+    return any(isinstance(part, ast.Sub | ast.USub) for each in indices for part in ast.walk(each))
 
 
 def _is_sequence(value: Value) -> bool:

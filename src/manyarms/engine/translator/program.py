@@ -97,5 +97,6 @@ def _finish(t: Translation) -> Program:
         roots=[type(job)(cell=job.cell), *others],
         texts=list(t.texts),
         escapes=t.escapes,
+        lessons=t.lessons,
         guards=list(t.guards.values()),
     )
