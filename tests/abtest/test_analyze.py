@@ -345,6 +345,14 @@ def test_constant_probabilities_say_what_the_counts_say():
     assert weighted.differences[0].lead.high == pytest.approx(plain.differences[0].lead.high)
 
 
+def test_a_learners_log_of_one_day_is_judged_as_totals_are():
+    log = pd.DataFrame(
+        {"arm": ["A", "B"] * 2000, "reward": ([1, 1] * 2 + [0, 1] * 3 + [0, 0] * 15) * 100}
+    )
+    found = analyze(log.assign(probability=0.5, time="2026-03-02 10:00:00"))
+    assert found.winner == "B" and "One day cannot show" in said(found)
+
+
 def test_a_learner_log_is_read_as_it_is(tmp_path):
     learner = Learner(Thompson(), ["=old", "new"], log=tmp_path / "log.csv", seed=0)
     for _ in range(30):

@@ -116,8 +116,9 @@ def check_periods(counts: Counts, evidence: Evidence) -> HealthCheck:
     def found(status: str, detail: str) -> HealthCheck:
         return HealthCheck("Steadiness", status, detail)
 
-    if len(counts.visitors) and not number:
-        return found("noted", "Totals cannot show whether the result held from day to day.")
+    if len(counts.visitors) and not periods.look_at(counts).periods:
+        shown = "One day" if number else "Totals"
+        return found("noted", f"{shown} cannot show whether the result holds from day to day.")
     if number < ENOUGH_PERIODS:
         return found(
             "noted",

@@ -22,7 +22,9 @@ def comparable(counts: Counts) -> tuple[Floats, Metric, list[Metric]]:
 
 
 def look_at(counts: Counts) -> Look:
-    return Look(float(counts.visitors.sum()), len(counts.periods))
+    """A learner's log of a single day is a test of that day alone, and is judged as totals are."""
+    one_day_log = counts.weighted is not None and len(counts.periods) == 1
+    return Look(float(counts.visitors.sum()), 0 if one_day_log else len(counts.periods))
 
 
 def period_days(counts: Counts) -> float:
