@@ -1,6 +1,6 @@
 import pytest
 
-from manyarms.tables import number, opened
+from manyarms.tables import opened
 
 
 @pytest.mark.parametrize(
@@ -23,10 +23,10 @@ def test_numbers_as_people_write_them(tmp_path, separator, typed, meant):
     rows = "".join(f'1{separator}"{cell}"\n' for cell in typed)
     (tmp_path / "t.csv").write_text(f"a{separator}b\n{rows}", encoding="utf-8")
     with opened(tmp_path / "t.csv") as source:
-        assert [x for (x,) in source.query(f"SELECT {number(source, 1)} FROM cells")] == meant
+        assert [x for (x,) in source.query(f"SELECT {source.number(1)} FROM cells")] == meant
 
 
 def test_another_column_can_settle_the_decimal_mark(tmp_path):
     (tmp_path / "t.csv").write_text("a;b\n0,5;1.204\n")
     with opened(tmp_path / "t.csv") as source:
-        assert source.query(f"SELECT {number(source, 1)} FROM cells") == [(1204,)]
+        assert source.query(f"SELECT {source.number(1)} FROM cells") == [(1204,)]

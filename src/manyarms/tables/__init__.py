@@ -1,7 +1,7 @@
 """From a file or a data frame to typed columns."""
 
+from manyarms.tables.cells import is_word, is_yes_or_no
 from manyarms.tables.grid import Row, plain
-from manyarms.tables.numbers import is_word, is_yes_or_no, number
 from manyarms.tables.rows import PERHAPS_TOTAL, TOTAL, Rows, Rule
 from manyarms.tables.source import Source, files_read, opened
 from manyarms.tables.times import DAYS_IN, Clock, clock, looks_like_a_date
@@ -20,7 +20,6 @@ __all__ = [
     "is_word",
     "is_yes_or_no",
     "looks_like_a_date",
-    "number",
     "opened",
     "plain",
 ]

@@ -7,8 +7,8 @@ from typing import Any
 
 import attrs
 
+from manyarms.tables.cells import EITHER_WAY
 from manyarms.tables.grid import Row
-from manyarms.tables.numbers import EITHER_WAY
 from manyarms.tables.source import Source
 
 _MAX_SET_ASIDE = 20_000
@@ -147,7 +147,7 @@ class Rows:
     def _mistake(self, place: int, row: Row, rule: Rule) -> ValueError:
         cell, column = row[rule.position], self.source.listed([rule.position])
         problem = rule.otherwise.replace("{}", repr(cell[:80])) if cell else ""
-        if cell and "{}" in rule.otherwise and re.search(f"^\\D*{EITHER_WAY}\\D*$", cell):
+        if cell and "{}" in rule.otherwise and EITHER_WAY.fullmatch(cell.strip("-$€£ ")):
             problem += ". If its mark is one between thousands, leave that out; if not, add a 0"
         if cell and cell.startswith("="):
             problem += ". A formula needs a saved result: open the workbook and save it again"

@@ -9,12 +9,14 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import attrs
 import duckdb
 
+from manyarms.tables.cells import decimal_mark, read_number
 from manyarms.tables.delimited import read_text
 from manyarms.tables.frames import read_frame, read_parquet
 from manyarms.tables.grid import Grid, KnownNames, Row, has_values, header_row, plain
@@ -25,7 +27,6 @@ _SAMPLE_ROWS, _SAMPLE_CELLS = 2_000, 200_000
 _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,  # nothing is downloaded
     "autoload_known_extensions": False,
-    "memory_limit": "300MB",  # beyond which it works on disk
 }
 # What the libraries raise for a damaged file.
 _DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, KeyError, SyntaxError)
@@ -63,6 +64,39 @@ class Source:
     def column(self, position: int) -> list[str]:
         """The sample's filled cells in the column at `position`."""
         return [cell for row in self.sample if (cell := row[position])]
+
+    def number(self, position: int, whole: bool = False) -> str:
+        """SQL for a column of 0.25, 0,25, 25%, $1,204.50, True or no. Anything else is NULL.
+
+        1.204 and 1,204 are read by the decimal mark of their column, or else of the table. With
+        neither to go by they are NULL, wherever both readings are likely.
+
+        Args:
+            position: The column.
+            whole: Whether it holds counts.
+        """
+        cell, cells = f"c{position}", set(self.column(position))
+        mark = decimal_mark(cells) or self._decimal_mark
+        if mark:
+            decimal, thousands = mark, ".,".replace(mark, "")
+        elif self.separator == ";":
+            decimal, thousands = ("", ".,") if whole else (",", "")
+        else:
+            hundreds = self.separator and any(len(c) == 3 and c.isdigit() for c in cells)
+            decimal, thousands = "" if whole or hundreds else ".", ","
+        if whole and self.separator != ";":
+            decimal, thousands = decimal.replace(",", ""), thousands + ","
+        # DuckDB's own readings spare nearly every cell the call to Python.
+        simple = cell if "." in decimal else f"if({cell} LIKE '%.___', NULL, {cell})"
+        quick = [f"try_cast({simple} AS DOUBLE)", f"try_cast({cell} AS BOOLEAN)::DOUBLE"]
+        whens = " ".join(f"WHEN {reading} IS NOT NULL THEN {reading}" for reading in quick)
+        return f"CASE {whens} ELSE read_number({cell}, '{decimal}', '{thousands}') END"
+
+    @cached_property
+    def _decimal_mark(self) -> str:
+        rows = self.sample[:200] if self.separator else []
+        mark = decimal_mark(cell for row in rows for cell in row if cell)
+        return "" if mark == "." and self.separator == ";" else mark  # "1.2" may be a version
 
     def position(self, name: str) -> int:
         """The column with this very `name`, or else with this name in any case, or "column 3"."""
@@ -107,6 +141,10 @@ def opened(table: Any, known_names: KnownNames = lambda row: 0) -> Iterator[Sour
         duckdb.connect(config=_SETTINGS | {"temp_directory": folder}) as db,
     ):
         db.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+        text: Any = "VARCHAR"
+        db.create_function(
+            "read_number", read_number, [text] * 3, "DOUBLE", null_handling="special"
+        )
         try:
             if isinstance(table, list | tuple | Mapping):
                 yield _several(db, table, Path(folder), known_names)
@@ -156,6 +194,7 @@ def _one(db: duckdb.DuckDBPyConnection, table: Any, copy: Path, known: KnownName
         names = []  # that row is data
     rows = grid.after(top + bool(names))
     width = len(rows.columns)
+    db.execute(f"SET memory_limit = '{300 + width}MB'")  # beyond which it works on disk
     first = rows.limit(min(_SAMPLE_ROWS, _SAMPLE_CELLS // width)).fetchall()
     if not (sample := [row for row in first if any(row)]):
         raise ValueError(f"{_name(table)} has no rows of data")

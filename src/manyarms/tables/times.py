@@ -6,7 +6,6 @@ from datetime import date, timedelta
 
 import attrs
 
-from manyarms.tables.numbers import number
 from manyarms.tables.source import Source
 
 DAYS_IN = {"day": 1, "week": 7, "month": 30, "quarter": 91, "period": 1}
@@ -94,7 +93,7 @@ def clock(source: Source, position: int, unit: str | None) -> Clock | None:
             return Clock(position, exact, f"nullif(least(greatest({day}, 0), 1e5) % 1e5, 0)")
     if fitting(f"if(regexp_full_match({cell}, '{_DIGITS}'), 1, NULL)"):
         return from_seconds(f"epoch(try_strptime(rpad({cell}, 14, '0'), '%Y%m%d%H%M%S'))")
-    if not fitting(value := number(source, position)):
+    if not fitting(value := source.number(position)):
         words = f"replace(replace({cell}, ',', ''), ' at ', ' ')"
         if re.search(zone := r" (GMT)?[-+]\d\d:?\d\d.*", sample[0]):
             words = f"regexp_replace({words}, '{zone}', '')"

@@ -21,7 +21,6 @@ from manyarms.tables import (
     Rule,
     Source,
     is_yes_or_no,
-    number,
     opened,
 )
 
@@ -58,9 +57,14 @@ def parse(source: Source, layout: Layout, extras: Mapping[str, tuple[int, str, s
     if layout.arm is not None:
         fields["arm"] = cell = f"c{layout.arm}"
         refuse_too_many(source, len(set(source.column(layout.arm))))
-        # The length spares nearly every row the pattern.
-        total = f"strlen({cell}) > 4 AND regexp_full_match({cell}, '{TOTAL}')"
-        rules.append(Rule(layout.arm, f"{cell} IS NOT NULL AND NOT ({total})", "the variant {}"))
+        # The sample's names spare nearly every row the pattern.
+        known = [name for name in {*source.column(layout.arm)} if not re.fullmatch(TOTAL, name)]
+        source.db.execute("SET VARIABLE known = ?::VARCHAR[]", [known[:20]])
+        no_total = f"NOT regexp_full_match({cell}, '{TOTAL}')"
+        holds = f"if(list_contains(getvariable('known'), {cell}), true, {no_total})"
+        rules.append(Rule(layout.arm, holds, "the variant {}"))
+    else:
+        refuse_too_many(source, len(layout.metrics))
     summed = [f"v{i}" for i in range(len(layout.metrics))]
     if layout.visitors is None:
         _of_visitors(source, layout, fields, rules)
@@ -122,8 +126,10 @@ def _of_visitors(source: Source, layout: Layout, fields: dict[str, str], rules: 
     if counts_events and anonymous and 2 * sum(map(is_yes_or_no, reward)) < len(reward):
         raise no_visitors(source)
     for i, place in enumerate(layout.metrics):
-        fields[f"v{i}"] = number(source, place)
-        worded = any(re.fullmatch("(?i)true|false|yes|no", cell) for cell in source.column(place))
+        fields[f"v{i}"] = source.number(place)
+        worded = any(
+            re.fullmatch("(?i)true|false|yes|no", cell) for cell in {*source.column(place)}
+        )
         holds, wanted = f"abs(v{i}) < 1e100", "a number"
         if slips or worded or re.fullmatch(words.YES_OR_NO, _name(source, place)):
             holds, wanted = f"v{i} IN (0, 1)", "0, 1, True or False; a summary needs --visitors"
@@ -138,7 +144,7 @@ def _of_visitors(source: Source, layout: Layout, fields: dict[str, str], rules: 
     if layout.user is not None:  # a row with no id is a user of its own
         fields["who"] = f"if(c{layout.user} IS NULL, hash(random()), hash(c{layout.user}))"
     if layout.probability is not None:
-        fields["p"] = number(source, layout.probability)
+        fields["p"] = source.number(layout.probability)
         wanted = "the probability {}, which is not above 0 and at most 1"
         rules.append(Rule(layout.probability, "p BETWEEN 1e-100 AND 1 + 1e-9", wanted))
 
@@ -147,7 +153,7 @@ def _of_summary(
     source: Source, layout: Layout, visitors: int, fields: dict[str, str], rules: list[Rule]
 ) -> None:
     def count(name: str, place: int, what: str) -> None:
-        fields[name] = number(source, place, whole=True)
+        fields[name] = source.number(place, whole=True)
         holds = f"isfinite({name}) AND {name} >= 0 AND {name} = floor({name})"
         rules.append(Rule(place, holds, f"{{}} {what}, which is not a whole number like 12000"))
         rules.append(Rule(place, f"{name} <= 1e12", f"{{}} {what}, which is over 10^12"))
@@ -167,12 +173,12 @@ def _of_summary(
             hint = "; for an amount, put 'amount' in the column's name"
             rules.append(Rule(place, f"{total} <= n", f"more conversions than visitors{hint}"))
         else:
-            fields[total] = number(source, place)
+            fields[total] = source.number(place)
             rules.append(Rule(place, f"abs({total}) < 1e100", "{}, which is not a number"))
         if layout.tallied or re.fullmatch(words.MEAN, name):
             fields[total] = f"({fields[total]}) * n"
         if (spread := layout.spreads.get(place)) is not None:
-            fields[f"s{i}"], name = number(source, spread), _name(source, spread)
+            fields[f"s{i}"], name = source.number(spread), _name(source, spread)
             variance = f"s{i}" if re.search(words.VARIANCE, name) else f"s{i} ** 2"
             squares = f"if(n > 1, (n - 1) * {variance}, 0) + {total} ** 2 / greatest(n, 1)"
             fields[f"q{i}"] = f"s{i}" if re.search(words.SQUARES, name) else squares

@@ -11,7 +11,7 @@ from manyarms.abtest.reading import fields, variants
 from manyarms.abtest.reading.layout import Columns, Layout, find_layout
 from manyarms.abtest.reading.summaries import differ_in_split
 from manyarms.stats import Floats, clearly_differ
-from manyarms.tables import Rows, Source, number
+from manyarms.tables import Rows, Source
 
 MAX_ROWS = 20_000_000
 MAX_VALUES = 100_000_000  # rows x columns of context or of rewards
@@ -56,7 +56,7 @@ def read_log(table: Any, columns: Columns, context: Sequence[str], constant_spli
         if {layout.arm, *layout.metrics} & set(features):
             raise source.error("a context must not hold the variant or the reward")
         times = {f"t{i}": (c.position, c.order, "time") for i, c in enumerate(layout.clocks)}
-        seen = {f"x{i}": (p, number(source, p), "number") for i, p in enumerate(features)}
+        seen = {f"x{i}": (p(source, p), "number") for i, p in enumerate(features)}
         rows = fields.parse(source, layout, times | seen)
         optional = {"p": layout.probability, "who": layout.user}
         wanted = [*rows.summed, *times, *seen, *(k for k, v in optional.items() if v is not None)]
@@ -114,6 +114,7 @@ def _columns(rows: Rows, layout: Layout, wanted: list[str]) -> tuple[list[str], 
         fields.set_aside(rows, layout)
     if not spelled:
         raise source.error("there are no rows of data")
+    source.db.execute("SET memory_limit = '4GB'")  # unlike counts, a log is held whole
     query = f"SELECT hash(arm) AS arm, {', '.join(wanted)} FROM parsed WHERE fault IS NULL"
     read = {k: np.ma.filled(v, np.nan) for k, v in source.db.execute(query).fetchnumpy().items()}
     names = variants.in_order(spelled.values())

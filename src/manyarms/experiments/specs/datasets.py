@@ -16,7 +16,6 @@ from manyarms.tables import (
     Source,
     is_word,
     looks_like_a_date,
-    number,
     opened,
     plain,
 )
@@ -76,14 +75,14 @@ def _counts_up(cells: Sequence[str]) -> bool:
 
 def _read(rows: Rows, names: list[str]) -> list[Any]:
     source, limit = rows.source, MAX_VALUES // len(names)
-    counted = f"SELECT count(*), count(fault) FROM (SELECT fault FROM parsed LIMIT {limit + 1})"
-    ((count, faulty),) = source.query(counted)
-    if count > limit:
+    source.db.execute("SET memory_limit = '4GB'")  # the table is held whole
+    query = f"SELECT fault IS NULL AS good, {', '.join(names)} FROM parsed LIMIT {limit + 1}"
+    good, *columns = source.db.execute(query).fetchnumpy().values()
+    if len(good) > limit:
         raise source.error(f"a table of these columns may have at most {limit:,} rows")
-    if faulty:
+    if not good.all():
         rows.set_aside()
-    query = f"SELECT {', '.join(names)} FROM parsed WHERE fault IS NULL"
-    return list(source.db.execute(query).fetchnumpy().values())
+    return [column[good] for column in columns]
 
 
 def _share_of_words(source: Source, place: int) -> float:
@@ -102,7 +101,7 @@ def _rewards(source: Source, places: list[int]) -> Any:
         places.remove(place)
     if not places:
         raise source.error("no column holds numbers")
-    fields = {f"v{place}": number(source, place) for place in places}
+    fields = {f"v{place}": source.number(place) for place in places}
     rules = [_needs_number(source, place) for place in places]
     rules.append(Rule(0, f"NOT regexp_full_match(coalesce(c0, ''), '{TOTAL}|mean|average')", "{}"))
     table = np.column_stack(_read(Rows.parse(source, fields, rules, list(fields)), list(fields)))
@@ -131,7 +130,7 @@ def _features(source: Source, places: list[int], taken: dict[str, int]) -> tuple
             worded.append(place)
             fields[f"v{place}"] = f"if({missing} AND {place in places}, '', c{place})"
         else:
-            fields[f"v{place}"] = number(source, place)
+            fields[f"v{place}"] = source.number(place)
             rules.append(_needs_number(source, place, missing if place in places else "false"))
     summed = [f"v{place}" for place in places if place not in worded]
     rows = Rows.parse(source, fields, rules, summed, label=next(iter(taken.values())))
