@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from command_line import assert_refused, manyarms
 
-from manyarms.abtest import analyze, plan
+from manyarms.abtest import analyze, plan, replay
 from manyarms.policies import Thompson
 
 HOSTILE = "<script>[red]$5 or $6\x1b[31m"
@@ -140,6 +140,29 @@ def test_plan_takes_percentages_and_a_plug_in():
     assert found["designs"][-1]["name"] == "First"
     assert found["designs"][0]["conversions"]["mean"] == pytest.approx(30)
     assert found["recommended"] in [design["name"] for design in found["designs"]]
+
+
+@pytest.mark.parametrize(
+    ("flags", "options"),
+    [
+        ("--batch 7", {"batch": 7}),
+        ("--delay 9", {"delay": 9}),
+        ("--seed 1", {"seed": 1}),
+        ("--context size", {"context": ["size"]}),
+        ("--time size", {"time": "size"}),
+        ("--user pair", {"user": "pair"}),
+        ("--probability told", {"probability": "told"}),
+    ],
+)
+def test_each_option_of_replay_reaches_the_function(flags, options):
+    rows = [f"{i % 2},{int(i % 3 == 0)},{i * 7 % 11},{i % 30},0.52\n" for i in range(60)]
+    Path("rich.csv").write_text("arm,reward,size,pair,told\n" + "".join(rows))
+    settings = {"replications": 10, "workers": 1, "engine": "python"}
+    plain, wanted = (replay("rich.csv", **settings, **more).to_dict() for more in ({}, options))
+    found = manyarms(
+        f"replay rich.csv --replications 10 --workers 1 --engine python --json {flags}"
+    )
+    assert found.json() == wanted != plain
 
 
 def test_replay_values_a_split_of_ones_own():

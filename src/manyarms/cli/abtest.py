@@ -246,8 +246,9 @@ def analyze(
 
 def replay(
     context: typer.Context,
-    log: Annotated[
-        str, typer.Argument(metavar="LOG", help="One row for each visitor, or a store's URL.")
+    logs: Annotated[
+        list[str],
+        typer.Argument(metavar="LOG...", help="One row for each visitor, or a store's URL."),
     ],
     policy: Policies = None,
     split: Annotated[
@@ -262,6 +263,7 @@ def replay(
     reward: Reward = None,
     time: Time = None,
     probability: Probability = None,
+    user: User = None,
     experiment: Experiment = None,
     constant_split: ConstantSplit = False,
     batch: Annotated[int, options.BATCH] = 1,
@@ -290,7 +292,7 @@ def replay(
     output.check_output(report, ".html", ".htm")
     with output.progress_bar() as bar:
         found = abtest.replay(
-            log,
+            _one_or_all(logs),
             parse_policies(policy) if policy else None,
             splits={text: _read_split(text) for text in split or []},
             context=features or [],

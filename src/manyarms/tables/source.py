@@ -141,9 +141,9 @@ def opened(table: Any, known_names: KnownNames = lambda row: 0) -> Iterator[Sour
         duckdb.connect(config=_SETTINGS | {"temp_directory": folder}) as db,
     ):
         db.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
-        text: Any = "VARCHAR"
+        nullable: Any = "special"
         db.create_function(
-            "read_number", read_number, [text] * 3, "DOUBLE", null_handling="special"
+            "read_number", read_number, ["VARCHAR"] * 3, "DOUBLE", null_handling=nullable
         )
         try:
             if isinstance(table, list | tuple | Mapping):

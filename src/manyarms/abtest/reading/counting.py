@@ -1,16 +1,14 @@
 """Adds up a table by period and variant."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
 import attrs
 import numpy as np
 
-from manyarms.abtest.reading import fields, summaries, variants
+from manyarms.abtest.reading import fields, summaries, typed_in, variants
 from manyarms.abtest.reading.counts import Counts, Metric, Users, Weighted
 from manyarms.abtest.reading.layout import Columns, Layout, find_layout
-from manyarms.core import whole
 from manyarms.stats import Floats
 from manyarms.tables import Rows, Source
 
@@ -37,11 +35,11 @@ def read_counts(
         **columns: The names of columns, as in `Columns`.
     """
     guardrails, exclude = ([x] if isinstance(x, str) else x for x in (guardrails, exclude))
-    pairs = isinstance(table, Mapping) and not all(map(_is_table, table.values()))
+    pairs = isinstance(table, Mapping) and not all(map(typed_in.is_table, table.values()))
     if pairs or isinstance(table, Counts):
         if cumulative or guardrails or any(name is not None for name in columns.values()):
             raise TypeError("counts that are given directly have no columns to name")
-        return _without(_from_mapping(table) if pairs else table, exclude)
+        return _without(typed_in.from_mapping(table) if pairs else table, exclude)
     if isinstance(table, Mapping) and len(table) > 1 and columns.get("arm") is None:
         columns["arm"] = "file name"
     with fields.open_table(table, columns) as source:
@@ -226,35 +224,6 @@ def _effective(visitors: Floats, weight: Floats, square: Floats) -> Floats:
     noise = 3 * np.sqrt(np.maximum(square - weight, 0))
     unseen = np.maximum(visitors.sum(axis=1, keepdims=True) - weight - noise, 0)
     return np.asarray(weight**2 / np.maximum(square + unseen**2, 1))
-
-
-def _is_table(value: Any) -> bool:
-    return isinstance(value, str) or hasattr(value, "__fspath__") or hasattr(value, "columns")
-
-
-def _from_mapping(counts: Mapping[Any, Any]) -> Counts:
-    rows = {}
-    for name, row in counts.items():
-        if not isinstance(row, tuple | list | np.ndarray) or len(row) not in (2, 3):
-            wanted = "(visitors, conversions) or (visitors, mean, sd)"
-            raise TypeError(f"{name!r} must have {wanted}, not {row!r}")
-        exact = [int(n) if isinstance(n, float) and n.is_integer() else n for n in row]
-        n = whole()(f"the visitors of {name!r}", exact[0])
-        if len(row) == 2 and whole()(f"the conversions of {name!r}", exact[1]) > n:
-            raise ValueError(f"{name!r} has more conversions than visitors: {row!r}")
-        if len(row) == 3 and not (math.isfinite(row[1]) and 0 <= row[2] < math.inf):
-            raise ValueError(f"{name!r} needs a finite mean, and an sd of 0 or more: {row!r}")
-        rows[str(name)] = row
-    if not 2 <= len(rows) == len(counts) <= variants.MAX_VARIANTS:
-        raise ValueError(f"give from 2 to {variants.MAX_VARIANTS} variants, with different names")
-    if len(set(map(len, rows.values()))) > 1:
-        raise ValueError("give conversions for every variant, or a mean and an sd for every one")
-    names = variants.in_order(rows)
-    visitors, value, *sd = np.array([rows[name] for name in names], dtype=float).T[:, None]
-    if not sd:
-        return Counts(names, visitors, Metric.of_conversions(value))
-    squares = np.maximum(visitors - 1, 0) * sd[0] ** 2 + visitors * value**2
-    return Counts(names, visitors, Metric("reward", False, visitors * value, squares))
 
 
 def _without(counts: Counts, exclude: Sequence[Any]) -> Counts:

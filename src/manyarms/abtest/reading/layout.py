@@ -7,13 +7,13 @@ from typing import TypedDict
 import attrs
 
 from manyarms.abtest.reading import vocabulary as words
+from manyarms.abtest.reading.free_columns import FreeColumns
 from manyarms.tables import (
     DAYS_IN,
     Clock,
     Row,
     Source,
     clock,
-    is_word,
     is_yes_or_no,
     looks_like_a_date,
     plain,
@@ -87,7 +87,7 @@ def find_layout(
     if len(set(used)) < len(used):
         twice = source.listed([max(used, key=used.count)])
         raise source.error(f"{twice} is named twice: each option needs a column of its own")
-    free = _Free(source, given, [*used, source.origin])
+    free = FreeColumns(source, given, [*used, source.origin])
     free.take(*free.named(words.EXPERIMENT) if free.named(words.ARM) or "arm" in given else ())
     clocks = _clocks(free)
     free.take(*(each.position for each in clocks))
@@ -130,61 +130,7 @@ def find_layout(
     return layout
 
 
-class _Free:
-    """The filled columns that have no role yet, with the gist of their names."""
-
-    def __init__(self, source: Source, given: dict[str, int], used: Sequence[int | None]) -> None:
-        self.source, self.given = source, given
-        filled = [p for p in range(len(source.header)) if p not in used and source.column(p)]
-        self.names = {place: words.gist(source.header[place]) for place in filled}
-
-    def take(self, *places: int) -> None:
-        for place in places:
-            self.names.pop(place, None)
-
-    def named(self, pattern: str) -> list[int]:
-        return [place for place, name in self.names.items() if re.fullmatch(pattern, name)]
-
-    def without(self, *patterns: str) -> list[int]:
-        unwanted = set(self.named("|".join(patterns)))
-        return [place for place in self.names if place not in unwanted]
-
-    def holds_words(self, place: int) -> bool:
-        cells = self.source.column(place)[:200]
-        return 2 * sum(map(is_word, cells)) > len(cells)
-
-    def holds_yes_or_no(self, place: int) -> bool:
-        cells = self.source.column(place)[:200]
-        return sum(map(is_yes_or_no, cells)) >= max(0.9 * len(cells) - 1, len(cells) / 2)
-
-    def find(self, role: str, patterns: Sequence[str] = ()) -> int | None:
-        """Take the column that was given for `role`, or the one with a usual name."""
-        for pattern in () if role in self.given else patterns or words.USUAL[role]:
-            found = self.named(pattern)
-            if role == "user":  # "new" and "returning" are no ids
-                found = [p for p in found if 500 * len(set(c := self.source.column(p))) > len(c)]
-                found = [p for p in found if not self.holds_yes_or_no(p) or len(c) < 5]
-            if len(found) > 1:
-                raise self.question(role, found)
-            if found:
-                self.take(*found)
-                return found[0]
-        return self.given.get(role)
-
-    def question(self, role: str, places: Sequence[int]) -> ValueError:
-        source = self.source
-        what = {"arm": "variant", "reward": "conversions or rewards"}.get(role, role)
-        if not places:
-            every = source.listed([p for p in range(len(source.header)) if source.column(p)])
-            return source.error(f"no column holds the {what}; the filled columns are {every}")
-        hint = ". If variants lie side by side, give each a row of its own" if role == "arm" else ""
-        return source.error(
-            f"which column holds the {what}? It could be {source.listed(places, 'or')}: "
-            f"name it with --{role} (in Python, {role}=){hint}"
-        )
-
-
-def _arm(free: _Free, summary: bool, no_rivals: Sequence[int]) -> int:
+def _arm(free: FreeColumns, summary: bool, no_rivals: Sequence[int]) -> int:
     *clear, vague = words.USUAL["arm"]
     if (arm := free.find("arm", clear)) is not None:
         return arm
@@ -203,7 +149,7 @@ def _arm(free: _Free, summary: bool, no_rivals: Sequence[int]) -> int:
     return likely[0]
 
 
-def _reward(free: _Free, summary: bool, no_rivals: Sequence[int]) -> int:
+def _reward(free: FreeColumns, summary: bool, no_rivals: Sequence[int]) -> int:
     reward = free.find("reward")
     if "reward" in free.given:
         return free.given["reward"]
@@ -243,7 +189,7 @@ def _spreads(
     return spreads if sd is None else spreads | {metrics[0]: sd}
 
 
-def _are_variants(free: _Free, places: list[int]) -> bool:
+def _are_variants(free: FreeColumns, places: list[int]) -> bool:
     """Columns of 0 and 1 may be variants ("control", "treatment"), or say who got a treatment."""
     if len(places) < 2 or free.named(words.USUAL["reward"][0]):
         return False
@@ -276,7 +222,7 @@ def _is_tallied(source: Source, layout: Layout, visitors: int, sure: bool) -> bo
     return False
 
 
-def _clocks(free: _Free) -> list[Clock]:
+def _clocks(free: FreeColumns) -> list[Clock]:
     source = free.source
 
     def read(place: int, counts_periods: bool) -> Clock:

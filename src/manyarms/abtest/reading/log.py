@@ -56,7 +56,7 @@ def read_log(table: Any, columns: Columns, context: Sequence[str], constant_spli
         if {layout.arm, *layout.metrics} & set(features):
             raise source.error("a context must not hold the variant or the reward")
         times = {f"t{i}": (c.position, c.order, "time") for i, c in enumerate(layout.clocks)}
-        seen = {f"x{i}": (p(source, p), "number") for i, p in enumerate(features)}
+        seen = {f"x{i}": (p, source.number(p), "number") for i, p in enumerate(features)}
         rows = fields.parse(source, layout, times | seen)
         optional = {"p": layout.probability, "who": layout.user}
         wanted = [*rows.summed, *times, *seen, *(k for k, v in optional.items() if v is not None)]
@@ -80,9 +80,8 @@ def read_log(table: Any, columns: Columns, context: Sequence[str], constant_spli
         return Log(names, arms, every, np.ones(len(arms)), every[:, :0], source.notes)
 
     variants.refuse_respellings(source, names)
-    variants.refuse_totals(
-        source, names, *(np.bincount(read["arm"], w) for w in (None, read["v0"]))
-    )
+    totals: list[Any] = [np.bincount(read["arm"], weights) for weights in (None, read["v0"])]
+    variants.refuse_totals(source, names, *totals)
     read = _by_user(source, read) if "who" in read else read
     arms, rewards = read["arm"], read["v0"][:, None]
     if len(names) < 2 or not np.bincount(arms, minlength=len(names)).all():

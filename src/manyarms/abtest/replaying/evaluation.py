@@ -19,8 +19,7 @@ from manyarms.abtest.replaying.estimators import (
     Sums,
 )
 from manyarms.abtest.replaying.replayed_log import ContextualLog, ReplayedLog
-from manyarms.core import Delay, Policy, Seed
-from manyarms.core.validation import probability, whole
+from manyarms.core import Delay, Policy, Seed, probability, whole
 from manyarms.experiments import Outcome, Policies, compare
 from manyarms.policies import UCB1, EpsilonGreedy, GaussianThompson, LinUCB, Thompson
 from manyarms.stats import RISK, Estimate, Floats
@@ -152,7 +151,7 @@ def replay(
 
 
 def _usual_policies(log: Log) -> dict[str, Policy]:
-    usual: dict[str, Policy] = {"epsilon-greedy": EpsilonGreedy(0.1)}
+    usual: dict[str, Policy] = {"epsilon-greedy": EpsilonGreedy(epsilon=0.1)}
     if log.rewards.min() >= 0 and log.rewards.max() <= 1:
         usual |= {"UCB1": UCB1(), "Thompson": Thompson()}
     else:

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from manyarms.abtest.reading.log import Log
-from manyarms.core import Environment
-from manyarms.core.validation import state
+from manyarms.core import Environment, state
 from manyarms.engine import constant
 
 
