@@ -31,6 +31,7 @@ def test_a_sound_plug_in_passes():
 def test_a_broken_rule_is_named_with_status_1():
     status, out, _ = manyarms("check --policy mine.py:Fixed:arm=-1 --json")
     assert (status, json.loads(out)["rule"]) == (1, "valid arms")
+    assert "chose -1" in json.loads(out)["broken"]["valid arms"]
     status, out, _ = manyarms("check --policy mine.py:Broken")
     assert status == 1
     assert 'mine.py", line 16' in out

@@ -80,3 +80,10 @@ def test_no_rounds_and_no_means_print_nothing_invented():
 )
 def test_bad_input_gets_one_message(typed, words):
     assert_refused(f"run {typed}", words)
+
+
+def test_a_slate_shares_out_its_pulls_and_the_engine_is_the_one_asked_for():
+    shown = manyarms("run --rates 0.3,0.5 --slate 2 --rounds 10").out
+    assert shown.count("50.0%") == 2
+    assert "always choosing the best slate" in shown
+    assert manyarms("run --rates 0.3,0.5 --engine compiled --json").json()["engine"] == "compiled"

@@ -7,7 +7,8 @@ from scipy import stats
 
 from manyarms import Environment, Policy
 from manyarms.environments import Bernoulli
-from manyarms.experiments import load
+from manyarms.experiments import grid, load
+from manyarms.experiments.results.judging import cost_of_worst_run
 from manyarms.policies import EpsilonGreedy, ExploreThenCommit, SequentialHalving
 from manyarms.stats import proportion, runs_to_trust
 
@@ -149,3 +150,51 @@ def test_enough_runs_or_steady_exploring_settle_a_lead():
 def test_the_runs_asked_for_would_meet_the_bad_runs_that_matter():
     runs, share = runs_to_trust(lead=4, worst=100), 0.04 + 0.01
     assert (1 - share) ** runs <= 0.05 < (1 - share) ** (runs - 1)
+
+
+@pytest.mark.parametrize(
+    ("measure", "slate", "cost"),
+    [("regret", 1, 90), ("regret_per_round", 1, 0.9), ("regret", 2, 200), ("error", 1, 0)],
+)
+def test_the_worst_run_sticks_to_the_worst_arm(measure, slate, cost):
+    class Greedy(Policy):
+        def select(self, step, rng):
+            return 1 if step.t < 10 and slate == 1 else (0, 2)[step.place]
+
+    comparison = quick(Bernoulli([1, 0, 0.5]), [Greedy()], 100, 2, slate=slate)
+    outcomes = list(comparison.values())
+    assert cost_of_worst_run(outcomes[0], outcomes, measure, comparison.design) == cost
+
+
+def test_exploring_counts_only_if_nearly_every_run_does_it():
+    class Moody(Policy):
+        def reset(self, step):
+            self.explores = None
+
+        def select(self, step, rng):
+            if self.explores is None:
+                self.explores = rng.random() < 0.5
+            return int(self.explores and step.t >= 80)
+
+    comparison = quick(Bernoulli([1, 0]), [Moody()], 100, 20)
+    (outcome,) = outcomes = list(comparison.values())
+    cost = cost_of_worst_run(outcome, outcomes, "regret", comparison.design)
+    assert cost == 100 - outcome.regret.mean() < 100
+
+
+def test_under_a_budget_the_worst_run_is_as_poor_as_the_poorest_policy():
+    class Blind(Purse):
+        mean = None
+
+        def pull(self, arm, rng):
+            self.left -= (5, 1)[arm]
+            return 1
+
+    comparison = quick(Blind(), [Always(0), Always(1)])
+    outcomes = list(comparison.values())
+    assert cost_of_worst_run(outcomes[1], outcomes, "total_reward", comparison.design) == 20 - 4
+
+
+def test_the_winner_of_a_grid_is_held_to_the_same_standard():
+    comparison = quick(Bernoulli([1, 0]), grid(Looks, rounds=[[0], [0, 1]]), 100, 20)
+    assert comparison.sweeps[0].contenders == comparison.ranking

@@ -89,8 +89,9 @@ def test_a_stored_study_keeps_its_ranking_and_refuses_other_measures(tmp_path):
         return quick(ARMS, [Always(0), Always(1)], measures=measures, out=tmp_path, **options)
 
     assert run(FIRST).best == "Always(arm=1)"
-    assert run(FIRST, rank_by="first").best == "Always(arm=0)"
-    assert [each.best for each in load(tmp_path).values()] == ["Always(arm=0)"]
+    for options in {"rank_by": "first"}, {"rank_by": "total_reward", "lower_is_better": True}:
+        assert run(FIRST, **options).best == "Always(arm=0)"
+        assert [each.best for each in load(tmp_path).values()] == ["Always(arm=0)"]
     with pytest.raises(ValueError, match="parameters of first have changed"):
         run(FIRST | {"first": lambda result: result.pulls[2]})
     with pytest.raises(ValueError, match="its measures were first, paid"):

@@ -1,5 +1,6 @@
 import csv
 import itertools
+import os
 import random
 import shutil
 import signal
@@ -327,6 +328,8 @@ def test_exports_are_tidy_and_labels_stay_text(tmp_path):
     assert rows.total_reward.tolist() == results["@home"]["=1+1"].total_reward.tolist()
     assert frame.regret.isna().tolist() == [False] * 9 + [True] * 9
     assert frame.policy_arm[3:9].tolist() == [0, 0, 0, 1, 1, 1]
+    band = results.to_frame("curves").query("curve == 'reward'")
+    assert ((band.low < band["mean"]) & (band["mean"] < band.high)).all()
     assert results["dark"].to_frame("traffic").share.tolist() == [1, 0] * 4 + [0, 1] * 2
     assert len(results.to_frame("curves")) == (3 + 1) * 3 * 2
 
@@ -392,3 +395,15 @@ def test_format_2_still_opens_and_still_means_the_same():
     assert str(stored) == str(today)
     for kind in "replications", "curves", "traffic", "arms":
         pd.testing.assert_frame_equal(stored.to_frame(kind), today.to_frame(kind))
+
+
+def test_the_manifest_is_synced_before_it_takes_its_name(tmp_path, monkeypatch):
+    synced, sync = [], os.fsync
+
+    def watch(descriptor):
+        synced.append((os.fstat(descriptor).st_size, (tmp_path / "study.json").exists()))
+        sync(descriptor)
+
+    monkeypatch.setattr(os, "fsync", watch)
+    run(2, out=tmp_path)
+    assert synced[0] == ((tmp_path / "study.json").stat().st_size, False)

@@ -76,11 +76,13 @@ def test_engines_threads_and_processes_agree_exactly(no_head_start, from_file):
 
 
 def test_an_interpreted_policy_leaves_the_others_compiled():
-    class Chatty(Stopper):
-        def reset(self, step):
-            print("a new run")
+    class Patient(Stopper):
+        def select(self, step, rng):
+            global PLAYED  # which compiled code cannot write to
+            PLAYED = step.t
+            return super().select(step, rng)
 
-    comparison = compare(ARMS, [Chatty(), EpsilonGreedy()], 10**6, 20, workers=2)
+    comparison = compare(ARMS, [Patient(), EpsilonGreedy()], 10**6, 20, workers=2)
     assert [outcome.engine for outcome in comparison.values()] == ["python", "compiled"]
 
 

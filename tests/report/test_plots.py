@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
-from manyarms import Environment
+from manyarms import Environment, Policy
 from manyarms.cli.files import PLOTS
 from manyarms.environments import Bernoulli
 from manyarms.experiments import Study, grid
@@ -65,6 +65,20 @@ def test_a_far_bound_does_not_flatten_the_curves():
     assert plots.plot_regret(close, axes(), bound=True).get_ylim()[1] > 200
 
 
+def test_the_bound_is_left_out_as_soon_as_it_ends_above_the_policies_shown():
+    class Errs(Policy):
+        def __init__(self, pulls):
+            self.pulls = pulls
+
+        def select(self, step, rng):
+            return 0 if step.t < self.pulls else 2
+
+    # The line ends at 5.07, and each pull of arm 0 costs 0.8.
+    (found,) = study([Bernoulli([0.1, 0.5, 0.9])], {"4.0": Errs(5), "5.6": Errs(7)}).values()
+    assert key(plots.plot_regret(found, axes()))[-1].startswith("Lai-Robbins")
+    assert key(plots.plot_regret(found, axes(), policies=["4.0"])) == ["4.0"]
+
+
 def test_traffic_keeps_the_busiest_arms_and_adds_up_to_everything():
     (wide,) = study([Bernoulli([0.0] * 29 + [1.0])], [EpsilonGreedy()], rounds=200).values()
     ax = plots.plot_traffic(wide, axes())
@@ -77,8 +91,9 @@ def test_traffic_keeps_the_busiest_arms_and_adds_up_to_everything():
 
 def test_the_spread_keeps_the_worst_run_of_many():
     (many,) = study([Bernoulli([0.4, 0.6])], {"a": EpsilonGreedy(0)}, 20, 900).values()
-    dots, mean = plots.plot_spread(many, axes()).lines
-    regret = many["a"].regret
+    ax, regret = plots.plot_spread(many, axes()), many["a"].regret
+    (dots, mean), (bar,) = ax.lines, ax.patches
+    assert bar.get_bbox().intervalx == pytest.approx(np.quantile(regret, [0.05, 0.95]))
     assert len(dots.get_xdata()) < 900
     assert dots.get_xdata()[[0, -1]].tolist() == [regret.min(), regret.max()]
     assert mean.get_xdata()[0] == pytest.approx(regret.mean())
@@ -90,6 +105,9 @@ def test_a_sweep_runs_from_low_values_to_high(comparison):
     assert values == ["0", "0.1", "0.5"]
     expected = [comparison[f"eps(epsilon={value})"].regret.mean() for value in values]
     assert list(ax.lines[0].get_ydata()) == pytest.approx(expected)
+    ring, level = ax.lines[-2:]
+    assert ring.get_xydata().tolist() == [[np.argmin(expected), min(expected)]]
+    assert level.get_ydata()[0] == comparison["UCB1"].regret.mean()
     assert key(ax) == ["eps", "best of the grid", "UCB1"]
 
 

@@ -122,6 +122,14 @@ def test_a_sweep_of_lists_gives_each_its_own_place(rates, name, places):
     assert (ax.get_xlabel(), lines(ax)["UCB1"][:, 0].tolist()) == (name, places)
 
 
+def test_a_report_has_a_curve_for_each_own_measure_and_each_other_setting(results):
+    assert [chart.title for chart in study_page(results).sections[0].charts] == [
+        f"{measure} against gap: rounds={rounds}"
+        for rounds in (20, 10)
+        for measure in ("Regret", "first")
+    ]
+
+
 def test_many_named_environments_share_one_chart():
     named = {f"page {number}": Bernoulli([0.1, number / 10]) for number in range(6)}
     (chart,) = study_page(Study(named, POLICIES, 5, 2).run(1, "python")).sections[0].charts

@@ -56,10 +56,6 @@ Floor = Annotated[
 BurnIn = Annotated[
     int, options.count("A variant keeps an even share until it has so many visitors.")
 ]
-Policies = Annotated[
-    list[str] | None,
-    typer.Option(metavar="SPEC", help="A policy: see `manyarms list`. Repeat it for several."),
-]
 
 
 def plan(
@@ -92,7 +88,7 @@ def plan(
         int | None, options.count("The size of the fixed test.  [default: for 80% power]")
     ] = None,
     confidence: Confidence = 0.95,
-    policy: Policies = None,
+    policy: options.Policies = None,
     floor: Floor = None,
     burn_in: BurnIn = BURN_IN,
     control: Control = None,
@@ -189,9 +185,7 @@ def analyze(
     confidence: Confidence = 0.95,
     policy: Annotated[
         str | None,
-        typer.Option(
-            metavar="SPEC", help="Splits tomorrow's traffic.  [default: top-two-thompson, by day]"
-        ),
+        options.spec("Splits tomorrow's traffic.  [default: top-two-thompson, by day]"),
     ] = None,
     floor: Floor = None,
     burn_in: BurnIn = BURN_IN,
@@ -250,7 +244,7 @@ def replay(
         list[str],
         typer.Argument(metavar="LOG...", help="One row for each visitor, or a store's URL."),
     ],
-    policy: Policies = None,
+    policy: options.Policies = None,
     split: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME=SHARE,...", help="Another fixed split: old=10%,new=90%."),

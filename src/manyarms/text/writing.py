@@ -8,7 +8,12 @@ from typing import IO, Any
 
 @contextmanager
 def replacing(path: Path, draft_name: str = "draft.tmp") -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` whole, or not at all."""
+    """A file that takes the place of `path` whole, or not at all.
+
+    Args:
+        path: The file to write.
+        draft_name: The name that it has until it is complete, in the same folder.
+    """
     draft = path.with_name(draft_name)
     try:
         with draft.open("wb") as file:
@@ -21,6 +26,10 @@ def replacing(path: Path, draft_name: str = "draft.tmp") -> Iterator[IO[bytes]]:
 
 
 def inert(cell: Any) -> Any:
-    """The cell, with a leading apostrophe if a spreadsheet would run it as a formula."""
+    """The cell, with a leading apostrophe if a spreadsheet would run it as a formula.
+
+    Args:
+        cell: Text, or any other value.
+    """
     formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{cell}" if formula else cell

@@ -84,8 +84,10 @@ def notes(comparison: "Comparison") -> list[str]:
 
 def cautions(comparison: "Comparison") -> Iterator[str]:
     best, runs = comparison.best, counted(comparison.design.replications, "run")
-    if len(comparison) > 1 and comparison.design.replications < fewest_runs(len(comparison)):
-        yield f"To tell any of these policies apart takes {fewest_runs(len(comparison))} replications or more."
+    if len(comparison) > 1 and comparison.design.replications < (
+        few := fewest_runs(len(comparison))
+    ):
+        yield f"To tell any of these policies apart takes {few} replications or more."
     if unsettled := comparison.unsettled:
         yield (
             f"Bad runs of {best} that are too rare to show in {runs} would undo its lead over "
