@@ -18,11 +18,12 @@ def counted(table, **options):
     return {arm["name"]: (arm["visitors"], arm["conversions"]) for arm in arms}
 
 
-def test_analyze_and_replay_read_all_that_was_learned(tmp_path, anywhere):
+def test_analyze_and_replay_read_all_that_was_learned(tmp_path, anywhere, clock):
     rates, world, log = {"a": 0.2, 'b, "new"': 0.7}, Random(0), anywhere or tmp_path / "log.csv"
     kept = {"store" if anywhere else "log": log}
     learner = Learner(EpsilonGreedy(0.6), list(rates), n_features=1, seed=0, **kept)
     for _ in range(1500):
+        clock.now += 600
         decision = learner.choose([world.random()])
         learner.record(decision.id, world.random() < rates[decision.arm])
 
