@@ -34,8 +34,8 @@ class Shortlist(Search):
     def reset(self, policy: HasModels, step: Step) -> None:
         self.reach, self.due = [0.0] * step.n_arms, [0] * step.n_arms
         self.hopes, self.tied = [0.0] * step.n_arms, [0] * step.n_arms
-        for arm in range(step.n_arms):
-            self._measure(policy, step, arm)
+        self._measure(policy, step, 0)
+        self.reach = [self.reach[0]] * step.n_arms  # the models start alike
 
     def pick(self, policy: HasModels, step: Step, rng: Random) -> int:
         if step.pulls[step.last_arm] >= self.due[step.last_arm]:
