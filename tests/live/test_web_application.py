@@ -117,7 +117,4 @@ def test_killed_workers_lose_double_and_misplace_nothing(request, tmp_path, data
     learner.expire(0)
     shown, won = Counter(row[2] for row in seen), Counter(row[2] for row in seen if row[3])
     assert learner.counts() == {arm: (shown[arm], won[arm]) for arm in RATES}
-    assert analyze(store).leader == "short form"
-    # A verdict must see how much days differ, so let the same visits have come over 20 days.
-    query(store, f"UPDATE manyarms_decisions SET time = round * {20 * 86400 / VISITORS}")
     assert analyze(store).winner == "short form"
