@@ -3,7 +3,7 @@
 `_changes` counts the changes that would make Python end a loop over one with an error.
 """
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -12,6 +12,7 @@ from manyarms.engine.ir.nodes import INT, ZERO, Word
 from manyarms.engine.library.primitives import ABSENT, by_position, container, each_kind, resize
 from manyarms.engine.library.sequences import same
 from manyarms.engine.model import kinds as k
+from manyarms.engine.translator import memory, unions
 from manyarms.engine.translator.context import Translation
 from manyarms.engine.translator.registry import primitive, replaces
 from manyarms.engine.translator.sources import definition
@@ -76,6 +77,24 @@ def _index(table: list[int], code: int, position: int) -> None:
     table[slot] = position
 
 
+@primitive
+def _noted(t: Translation, key: Value, value: Value) -> Value:
+    """A value that is about to be stored under a key."""
+    value = memory.concrete(t, value)
+    if k.TEXT in key.kinds:
+        t.facts.note_entry(key.known if type(key.known) is str else None, value.kinds)
+    return value
+
+
+@primitive
+def _found(t: Translation, key: Value, value: Value) -> Value:
+    """A value that was found under a key, with only the kinds that can be there."""
+    if type(key.known) is not str:
+        return value
+    groups = t.facts.under_text[key.known] | t.facts.under_text[None]
+    return unions.require(t, value, lambda kind: kind.group in groups, "a dict held news", None)
+
+
 def _empty(cls: type, factory: Any) -> Any:
     return container(
         cls, _keys=[], _values=[], _hash_table_=[], _changes=0, default_factory=factory
@@ -110,6 +129,9 @@ def new_defaultdict(factory: Any = None, /) -> Any:
     return _empty(defaultdict, _live(factory))
 
 
+replaces(Counter)(lambda: _empty(Counter, None))
+
+
 @replaces(vars(dict)["fromkeys"])
 def fromkeys(cls: type, keys: Any, value: Any = None, /) -> Any:
     assert cls is dict
@@ -125,7 +147,7 @@ def update(self: Any, source: Any, /) -> None:
 @replaces(dict.copy, defaultdict.copy)
 def copy(self: Any, /) -> Any:
     made = _empty(type(self), self.default_factory)
-    made.update(self)
+    update(made, self)
     return made
 
 
@@ -133,7 +155,9 @@ def copy(self: Any, /) -> Any:
 def get_item(self: Any, key: Any, /) -> Any:
     at = _find(self, key)
     if at >= 0:
-        return self._values[at]
+        return _found(key, self._values[at])
+    if isinstance(self, Counter):
+        return 0
     if self.default_factory is None:
         raise KeyError
     value = self.default_factory()
@@ -147,13 +171,13 @@ def set_item(self: Any, key: Any, value: Any, /) -> None:
     if at < 0:
         _add(self, key, value)
     else:
-        self._values[at] = value
+        self._values[at] = _noted(key, value)
         self._changes += 0  # the dict has changed, though no key has
 
 
 def _add(self: Any, key: Any, value: Any) -> None:
     self._keys.append(key)
-    self._values.append(value)
+    self._values.append(_noted(key, value))
     self._changes += 1
     if self._hash_table_:
         _index(self._hash_table_, _hash(key), len(self._keys) - 1)
@@ -162,7 +186,7 @@ def _add(self: Any, key: Any, value: Any) -> None:
 @replaces(dict.get)
 def get(self: Any, key: Any, default: Any = None, /) -> Any:
     at = _find(self, key)
-    return self._values[at] if at >= 0 else default
+    return _found(key, self._values[at]) if at >= 0 else default
 
 
 @replaces(dict.setdefault)

@@ -1,5 +1,6 @@
 """What each variable, field and list may hold. These facts only grow, until they settle."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -32,6 +33,8 @@ class Facts:
     def __init__(self) -> None:
         self.changed = False
         self.tags: dict[Kind, int] = {k.UNSET: 0}  # so that zeroed memory is unset
+        # A dict that is used as a record holds other kinds under each text. None is for any text.
+        self.under_text: dict[str | None, set[Any]] = defaultdict(set)
         self._classes: dict[type, Shape] = {}
         self._seen: dict[int, tuple[Any, Shape]] = {}
 
@@ -63,6 +66,11 @@ class Facts:
         if len(cell.kinds) > 1:
             for kind in cell.kinds:
                 self.tag(kind)
+
+    def note_entry(self, text: str | None, kinds: Iterable[Kind]) -> None:
+        groups = {kind.group for kind in kinds}
+        self.changed |= not groups <= self.under_text[text]
+        self.under_text[text] |= groups
 
     def pin(self, cell: Cell, known: Any) -> None:
         """Track whether a field always holds the same flag, text or whole number."""
@@ -130,6 +138,9 @@ class Facts:
             for name, part in form.parts(value).items():
                 self.absorb(self.field(shape, name), [self.observe(part)])
                 self.pin(self.field(shape, name), VARIES)
+            for key, held in value.items() if isinstance(value, dict) else ():
+                if type(key) is str:
+                    self.note_entry(key, [self.observe(held)])
             return shape.root
         shape = self.of_class(cls)
         if objects.generator_size(cls) and not objects.has_usual_bits(value):

@@ -3,7 +3,7 @@
 import enum
 import logging
 import sys
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable
 from functools import lru_cache
 from random import Random
@@ -51,7 +51,7 @@ def _entries(value: dict[Any, Any]) -> Parts:
 
 def _refill_entries(value: dict[Any, Any], parts: Parts) -> None:
     value.clear()
-    value.update(zip(parts["_keys"], parts["_values"], strict=True))
+    dict.update(value, zip(parts["_keys"], parts["_values"], strict=True))
 
 
 def _refill_queue(value: deque[Any], parts: Parts) -> None:
@@ -67,6 +67,7 @@ _FORMS: dict[type, Form] = {
         lambda cls, function, parts: MethodType(function, parts["receiver"]),
     ),
     dict: Form(_entries, lambda *_: {}, _refill_entries),
+    Counter: Form(_entries, lambda *_: Counter(), _refill_entries),
     defaultdict: Form(
         _entries, lambda cls, _, parts: defaultdict(parts["default_factory"]), _refill_entries
     ),

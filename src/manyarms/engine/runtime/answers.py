@@ -85,8 +85,9 @@ class Answers:
         try:
             image.answer(place, result, escape.result, lent)
         except Misfit:
-            escape.lesson.results.append(copy.deepcopy(result))
-            self.learned = True
+            if repr(result) not in map(repr, escape.lesson.results):
+                escape.lesson.results.append(copy.deepcopy(result))
+                self.learned = True
             return NO_ANSWER
         ctypes.memmove(slots + size, place, layout.SLOT)
         return REPEATABLE if escape.repeatable and self._remembers else ANSWERED

@@ -106,13 +106,14 @@ class Image:
         try:
             kind = k.UNSET if value is MISSING else simple_kind(value)
         except Unsupported:
-            raise Misfit from None
+            kind = None
         if kind in cell.kinds:
             return kind
         groups = [(type(value), objects.variant_of(value)), (type(value), None)]
         for group in groups:
             for each in cell.kinds:
-                if each.group == group or (isinstance(each, k.Handle) and each.cls is type(value)):
+                is_handle = isinstance(each, k.Handle) and not isinstance(kind, k.Array)
+                if each.group == group or (is_handle and each.cls is type(value)):
                     return each.root
         if k.Singleton(value) in cell.kinds:
             return k.Singleton(value)

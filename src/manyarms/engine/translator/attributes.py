@@ -131,7 +131,7 @@ def _bind(t: Translation, found: Any, owner: Value, name: str) -> Value:
         return t.apply(found.fget, owner)
     if callable(found):
         return Method(function=singleton(found), receiver=owner)
-    if getter := registry.stand_in(found):
+    if not isinstance(owner.kind, k.Handle) and (getter := registry.stand_in(found)):
         return t.apply(getter, owner)
     if isinstance(owner.kind, k.Array | k.Number | k.Handle):
         return escapes.ask(t, getattr, owner, memory.literal(t, name))

@@ -17,6 +17,7 @@ from manyarms.engine.model import layout
 from manyarms.engine.translator import escapes, flow, memory, names, registry, unions
 from manyarms.engine.translator.attributes import constant, get_attribute
 from manyarms.engine.translator.context import Effects, Translation
+from manyarms.engine.translator.expressions import make_dict
 from manyarms.engine.translator.instances import construct
 from manyarms.engine.translator.sources import (
     definition,
@@ -73,6 +74,8 @@ def _call_known(
         return flow.attempt(
             t, lambda: stand_in(arguments, keywords), lambda: _ask(t, function, arguments, keywords)
         )
+    if function is dict and keywords and not arguments:
+        return make_dict(t, [(constant(t, name), value) for name, value in keywords.items()])
     title, stand_in = escapes.name_of(function), registry.stand_in(function)
     package = escapes.package_of(function)
     if stand_in is None and isinstance(function, FunctionType):
@@ -91,6 +94,8 @@ def _call_known(
         asked = partial(_ask, t, function, list(arguments), keywords)
         return flow.attempt(t, lambda: translated(*arguments), asked) if stand_in else asked()
 
+    if any(getattr(kind, "fleeting", False) for value in arguments for kind in value.kinds):
+        stand_in = None if package == "numpy" else stand_in
     if stand_in and package == "numpy":
         return _split_containers(t, arguments, or_in_python)
     if escapes.can_ask(function) or escapes.is_effect(function):
@@ -109,7 +114,10 @@ def _ask(t: Translation, function: Any, arguments: list[Value], keywords: Argume
 def _split_containers(t: Translation, values: list[Value], then: Callable[..., Value]) -> Value:
     """NumPy's stand-ins choose their code by what they are given, which must be known."""
     for place, value in enumerate(values):
-        if not all(isinstance(kind, k.Number) or kind == k.NONE for kind in value.kinds):
+        if k.NONE in value.kinds and value.kinds[1:]:  # a field that only starts as None
+            value = unions.require(t, value, k.NONE.__ne__, "None was given to NumPy", None)
+            values = [*values[:place], value, *values[place + 1 :]]
+        if not all(isinstance(kind, k.Number) for kind in value.kinds):
             before, after = values[:place], values[place + 1 :]
             return flow.split(
                 t,
@@ -138,14 +146,19 @@ def _bind(
     by_name = {argument.arg for argument in (*spec.args, *spec.kwonlyargs)} - bound.keys()
     wanted = *positions, *(argument.arg for argument in spec.kwonlyargs)
     missing = [name for name in wanted if name not in bound and name not in keywords]
-    wrong = keywords.keys() - by_name or missing - callee.defaults.keys()
+    others = {name: value for name, value in keywords.items() if name not in by_name}
+    wrong = (others.keys() & bound if spec.kwarg else others) or missing - callee.defaults.keys()
     if wrong or (extra and not spec.vararg):
         raise Unsupported(f"{callee.title} with these arguments")
     if spec.vararg:
         bound[spec.vararg.arg] = t.tuple_of(extra)
     if spec.kwarg:
-        bound[spec.kwarg.arg] = t.apply(dict)
-    return bound | keywords | {name: callee.defaults[name]() for name in missing}
+        bound[spec.kwarg.arg] = make_dict(t, [(constant(t, n), each) for n, each in others.items()])
+    return (
+        bound
+        | {name: keywords[name] for name in keywords if name in by_name}
+        | {name: callee.defaults[name]() for name in missing}
+    )
 
 
 def _outline(value: Value) -> Any:

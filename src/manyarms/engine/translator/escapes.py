@@ -84,7 +84,6 @@ def ask(t: Translation, function: Any, /, *arguments: Value, **keywords: Value) 
             Lesson() if is_effect(function) else _try_out(call, function, values, knowns)
         )
     lesson = t.lessons[key]
-    plain = not lesson.draws and not any(kind.type is POINTER for kind in reached)
     is_constant = lesson.silent and not lesson.draws and all(each is not MISSING for each in knowns)
     if is_constant and lesson.results and (folded := _folded(t, lesson.results[0])):
         return folded  # such as `np.finfo(float).eps`
@@ -92,10 +91,8 @@ def ask(t: Translation, function: Any, /, *arguments: Value, **keywords: Value) 
     result = t.site("answer", key).cell
     lent = any(isinstance(kind, k.Array) or getattr(kind, "fleeting", 0) for kind in reached)
     for example in lesson.results:
-        kind = t.facts.observe(example)
-        if foreign := isinstance(kind, k.Handle) and kind != k.TEXT:
-            _HANDLES[kind.cls] = example
-        t.facts.absorb(result, [k.Handle(kind.cls, lent) if foreign else kind])
+        with contextlib.suppress(Unsupported):  # which hands back, should a run ever give it
+            t.facts.absorb(result, [_kind_of_answer(t, example, lent)])
     if lesson.draws:
         values.append(outside(t, generators.numpy_global()))
     for kind in (kind for value in values for kind in _reach(value)):
@@ -111,11 +108,20 @@ def ask(t: Translation, function: Any, /, *arguments: Value, **keywords: Value) 
         lesson=lesson,
         draws=lesson.draws,
         may_draw=lesson.draws or "scipy" in map(package_of, [function, *(v.cls for v in values)]),
-        repeatable=plain and not is_effect(function) and _holds_no_pointer(result),
+        repeatable=not (is_effect(function) or lesson.draws) and _are_plain(reached, result),
         effect=is_effect(function),
     )
     slots = _emit(t, escape, values, any(isinstance(kind, Shape) for kind in reached))
     return VOID if escape.effect else memory.load(t, result, slots, layout.SLOT * len(values))
+
+
+def _kind_of_answer(t: Translation, example: Any, lent: bool) -> Kind:
+    has_no_dims = objects.is_array(example) and not example.ndim
+    kind = k.Handle(type(example)) if has_no_dims else t.facts.observe(example)
+    if not isinstance(kind, k.Handle) or kind == k.TEXT:
+        return kind
+    _HANDLES[kind.cls] = example
+    return k.Handle(kind.cls, fleeting=lent or has_no_dims)
 
 
 def _emit(t: Translation, escape: Escape, values: list[Value], has_objects: bool) -> Word:
@@ -127,7 +133,7 @@ def _emit(t: Translation, escape: Escape, values: list[Value], has_objects: bool
     memo = t.root(escape, Root(room=routines.memo_size(len(values)))) if escape.repeatable else NULL
     operands = t.heap, Word(INT, len(t.escapes)), slots, Word(INT, 2 * len(values)), memo
     t.escapes.append(escape)
-    t.effects.allocations += not _holds_no_pointer(escape.result)
+    t.effects.allocations += not _are_plain([], escape.result)
     t.effects.array_writes += not escape.repeatable
     outcome = code.call(routines.ASK, INT, *operands, writes=EVERYWHERE if has_objects else None)
     t.check(outcome.differs(routines.NO_ANSWER), f"{name_of(escape.function)} did not succeed")
@@ -141,14 +147,16 @@ def outside(t: Translation, value: Any) -> Value:
 
 
 def _folded(t: Translation, result: Any) -> Value | None:
-    kind = simple_kind(result)
+    kind = None if objects.is_array(result) else simple_kind(result)
     if isinstance(kind, k.Number) or kind == k.TEXT:
         return memory.literal(t, result)
     return singleton(result) if isinstance(kind, k.Singleton | k.Handle) else None
 
 
-def _holds_no_pointer(cell: Cell) -> bool:
-    return all(kind.type is not POINTER for kind in cell.kinds)
+def _are_plain(arguments: list[Kind], result: Cell) -> bool:
+    """Whether their bits say all that there is to them."""
+    kinds = *arguments, *result.kinds
+    return not any(kind.type is POINTER or getattr(kind, "fleeting", False) for kind in kinds)
 
 
 def _reach(value: Value) -> list[Kind]:

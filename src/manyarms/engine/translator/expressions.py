@@ -8,6 +8,7 @@ from typing import Any
 
 from manyarms.engine.errors import Unsupported
 from manyarms.engine.ir.nodes import Word
+from manyarms.engine.model import kinds as k
 from manyarms.engine.translator import escapes, flow, iteration, memory, names, operators, registry
 from manyarms.engine.translator.attributes import constant, get_attribute
 from manyarms.engine.translator.context import Translation
@@ -85,10 +86,8 @@ def _expression(t: Translation, node: ast.expr) -> Value:
             bounds = {name: evaluate(t, part) if part else VOID for name, part in parts.items()}
             return Record(form=slice, parts=bounds, site=t.site())
         case ast.Dict(keys, values) if None not in keys:
-            made = t.apply(dict)
-            for key, value in zip(keys, values, strict=True):
-                operators.set_item(t, made, evaluate(t, key), evaluate(t, value))  # type: ignore[arg-type]
-            return made
+            pairs = zip(filter(None, keys), values, strict=True)
+            return make_dict(t, [(evaluate(t, key), evaluate(t, value)) for key, value in pairs])
         case ast.GeneratorExp(item, clauses):
             return _comprehension(t, lambda: evaluate(t, item), clauses)
         case ast.ListComp(item, clauses):
@@ -162,6 +161,13 @@ def _display(t: Translation, nodes: list[ast.expr], cls: type) -> Value:
     return iteration.collect(t, made, tuple) if made else t.tuple_of(items)
 
 
+def make_dict(t: Translation, entries: list[tuple[Value, Value]]) -> Value:
+    made = t.apply(dict)
+    for key, value in entries:
+        operators.set_item(t, made, key, value)
+    return made
+
+
 def _parts(t: Translation, value: Value) -> list[Value] | None:
     """The items of a tuple whose length is known."""
     value = flow.opened(t, value)
@@ -181,8 +187,25 @@ def _template(t: Translation, node: ast.expr, fields: list[Value]) -> str:
 
 
 def _call(t: Translation, node: ast.Call) -> Value:
-    callee, arguments, keywords = evaluate(t, node.func), [], {}
+    if not isinstance(node.func, ast.Attribute):
+        callee = evaluate(t, node.func)
+    else:
+        owner, name = evaluate(t, node.func.value), node.func.attr
+        if len(set(owner.kinds) - {k.NONE}) > 1:  # each kind has a method of its own
+            given, keywords = _arguments(t, node, None)
+            given = [memory.settled(t, argument) for argument in given]
+            return flow.split(
+                t, owner, lambda one: t.call(t, get_attribute(t, one, name), given, keywords)
+            )
+        callee = get_attribute(t, owner, name)
     function = (callee.function if isinstance(callee, Method) else callee).known
+    return t.call(t, callee, *_arguments(t, node, function))
+
+
+def _arguments(
+    t: Translation, node: ast.Call, function: Any
+) -> tuple[list[Value], dict[str, Value]]:
+    arguments, keywords = [], {}
     # NumPy takes a list as it takes a tuple, and a tuple need not be built.
     numpy = escapes.package_of(function) == "numpy" and registry.stand_in(function)
     for argument in node.args:
@@ -198,7 +221,7 @@ def _call(t: Translation, node: ast.Call) -> Value:
         if keyword.arg is None:
             raise Unsupported("`**` in a call")
         keywords[keyword.arg] = evaluate(t, keyword.value)
-    return t.call(t, callee, arguments, keywords)
+    return arguments, keywords
 
 
 def closure(t: Translation, node: Definition) -> Closure:
@@ -215,7 +238,7 @@ def closure(t: Translation, node: Definition) -> Closure:
 def _comprehension(t: Translation, item: Callable[[], Value], clauses: list[Any]) -> Value:
     source = evaluate(t, clauses[0].iter)
     count = None
-    if len(source.kinds) <= 1 and source is not UNKNOWN:
+    if len(source.kinds) <= 1 and source.kinds != UNKNOWN.kinds:
         source = iteration.iterable(t, flow.opened(t, source))
         count = None if clauses[1:] or clauses[0].ifs else iteration.count_of(source)
     bound = frozenset().union(*(local_names(clause) for clause in clauses))
@@ -252,6 +275,12 @@ def assign(t: Translation, target: ast.expr, value: Value) -> None:
             set_attribute(t, evaluate(t, owner), name, value)
         case ast.Subscript(owner, index):
             operators.set_item(t, evaluate(t, owner), evaluate(t, index), value)
+        case ast.Tuple([*targets, ast.Starred(rest)]):
+            items, size = t.apply(list, value), constant(t, len(targets))
+            bounds = [VOID, size, VOID], [size, VOID, VOID]
+            first, others = (operators.get_item(t, items, t.apply(slice, *each)) for each in bounds)
+            assign(t, ast.Tuple(targets), first)
+            assign(t, rest, others)
         case ast.Tuple(targets) | ast.List(targets):
             for each, part in zip(targets, iteration.unpack(t, value, len(targets)), strict=True):
                 assign(t, each, part)

@@ -21,6 +21,8 @@ from manyarms.engine.translator.values import Record, Value, boolean
 def special(t: Translation, owner: Value, name: str, *arguments: Value) -> Value | None:
     """The result of a special method; None if there is none, or if it gives NotImplemented."""
     found = MISSING if owner.cls is None else member(t, owner.cls, name)
+    if isinstance(owner.kind, k.Handle) and owner.kind != k.TEXT and found is not MISSING:
+        return escapes.ask(t, found, owner, *arguments)
     if isinstance(found, FunctionType) or registry.stand_in(found):
         result = t.apply(found, owner, *arguments)
         return None if result.known is NotImplemented else result
@@ -69,8 +71,8 @@ def _binary(t: Translation, op: Operator, a: Value, b: Value) -> Value:
         return escapes.ask(t, op.function, a, b)
     if equality and a.kind == b.kind == k.TEXT:
         return boolean(scalars.compare_words(op.symbol, a.word, b.word))
-    arrays = isinstance(a.kind, k.Array) or isinstance(b.kind, k.Array)
-    if arrays or (k.TEXT in (a.kind, b.kind) and not equality):
+    foreign = [side.kind for side in (a, b) if isinstance(side.kind, k.Array | k.Handle)]
+    if foreign and not (equality and foreign == [k.TEXT]):
         return escapes.ask(t, op.function, a, b)
     reflected = op.mirror or f"r{op.name}"
     result = special(t, a, f"__{op.name}__", b) or special(t, b, f"__{reflected}__", a)
