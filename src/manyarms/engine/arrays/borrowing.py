@@ -92,18 +92,29 @@ def in_memory(t: Translation, item: Number, word: Word | None = None) -> Word:
     return address
 
 
+def _once(
+    t: Translation, ufunc: Any, items: list[Number], words: list[Word], watch: bool
+) -> tuple[Word, Word]:
+    """The result for one item of each operand, and the errors."""
+    arrays = [in_memory(t, item, word) for item, word in zip(items, [*words, None], strict=True)]
+    flags = run_loop(t, ufunc, items, arrays, [ONE], [ZERO] * len(items), watch)
+    return views.read(t, items[-1], arrays[-1]), flags
+
+
+def errors_of(t: Translation, ufunc: Any, items: list[Number], words: list[Word]) -> Word:
+    return _once(t, ufunc, items, words, watch=True)[1]
+
+
 def on_scalars(
     t: Translation, ufunc: Any, items: list[Number], words: list[Word], errors: Errors
 ) -> Word:
-    arrays = [in_memory(t, item, word) for item, word in zip(items, [*words, None], strict=True)]
-    call = t, ufunc, items, arrays, [ONE], [ZERO] * len(items)
     # Looking at the errors takes longer than most loops, and a finite float shows that none came.
     quick = items[-1].family == "f" and not errors.watched & routines.UNDER
-    errors.add(run_loop(*call, watch=not quick))
-    result = views.read(t, items[-1], arrays[-1])
+    result, flags = _once(t, ufunc, items, words, watch=not quick)
+    errors.add(flags)
     if quick and errors.watched:
         with t.code.when(~t.code.is_finite(result), RARELY):
-            errors.add(run_loop(*call, watch=True))
+            errors.add(errors_of(t, ufunc, items, words))
     return result
 
 
@@ -154,7 +165,7 @@ def on_matrices(
         sizes["p"] = code.select(sizes["m"] < sizes["n"], sizes["m"], sizes["n"])
     dims = views.broadcast(t, [stack.dims for stack in stacks])
     if dims[1:]:
-        t.check(~views.goes_by_column(t, stacks), "the axes of an array were out of order")
+        t.check(~views.goes_by_column(t, stacks), views.OUT_OF_ORDER)
     results = [
         views.new_array(t, item, [*dims, *map(sizes.__getitem__, core)])
         for core in cores[len(operands) :]

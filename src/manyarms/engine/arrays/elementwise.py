@@ -31,7 +31,7 @@ class Reader:
 @attrs.define(eq=False, kw_only=True)
 class Pending(Deferred):
     dims: list[Word]
-    sources: list[View]
+    strides: list[Word]  # that it would have
     reader: Callable[[list[Word]], Reader]  # for a loop over these dimensions
     writes: int  # how many writes to arrays came before it
 
@@ -90,10 +90,12 @@ def pending(
     ndim = max(value.kind.ndim for value in operands if isinstance(value.kind, k.Array))
     operands = [operand(t, value, ndim) for value in operands]
     arrays = [value for value in operands if isinstance(value, View | Pending)]
-    sources = [
-        v for each in arrays for v in (each.sources if isinstance(each, Pending) else [each])
-    ]
     dims = views.broadcast(t, [array.dims for array in arrays])
+    by_column = views.goes_by_column(t, arrays)
+    for recipe in (array for array in arrays if isinstance(array, Pending)):
+        for own, dim in zip(recipe.dims, dims, strict=True):
+            if own is not dim:  # it would never be followed, and so never warn
+                t.check(dim.differs(0) | own.equals(0), "an array was broadcast to nothing")
 
     def open_reader(dims: list[Word]) -> Reader:
         parts = [reader(t, *pair, dims) for pair in zip(operands, items, strict=False)]
@@ -106,18 +108,20 @@ def pending(
         return Reader(lambda at: operate(*[part.item(at) for part in parts]), finish)
 
     def make() -> View:
-        made = views.new_array(t, items[-1], dims, views.goes_by_column(t, sources))
+        made = views.new_array(t, items[-1], dims, by_column)
         fill(t, made, open_reader(dims))
         return made
 
-    recipe = {
-        "dims": dims,
-        "sources": sources,
-        "reader": open_reader,
-        "writes": t.effects.array_writes,
-    }
-    kinds = (k.Array(items[-1], ndim),)
-    return Pending(kinds, place=t.code.reserve(), make=make, fleeting=True, **recipe)  # type: ignore[arg-type]
+    return Pending(
+        (k.Array(items[-1], ndim),),
+        dims=dims,
+        strides=views.new_strides(t, items[-1], dims, by_column),
+        reader=open_reader,
+        writes=t.effects.array_writes,
+        place=t.code.reserve(),
+        make=make,
+        fleeting=True,
+    )
 
 
 def converted(t: Translation, array: Value, item: Number) -> Pending:

@@ -1,7 +1,7 @@
 """NumPy's floating-point errors, which are ignored, warned of or raised as `np.errstate` says."""
 
-import sys
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -46,16 +46,19 @@ class Errors:
         self._noted = True
         self._flags.set(self._flags.get() | flags)
 
-    def note(self, item: Number, result: Word, a: Word, b: Word, pole: bool, shrinks: bool) -> None:
-        """Look at one result. At a `pole`, zero gives infinity; what `shrinks` can underflow."""
-        t, code = self._t, self._t.code
+    def note(self, result: Word, a: Word, b: Word, pole: bool) -> None:
+        """Look at a result that may not be finite. At a `pole`, zero gives infinity."""
+        code = self._t.code
         if self.watched:
             with code.when(~code.is_finite(result), RARELY):
                 self.add(code.call(routines.CLASSIFY, INT, a, b, result, Word(INT, int(pole))))
-        if shrinks and self.watched & routines.UNDER:
-            least = sys.float_info.min if item.size == 8 else 2.0**-126
-            exact = a.equals(0.0) | b.equals(0.0) | ~code.is_finite(a) | ~code.is_finite(b)
-            t.check(exact | ~(code.intrinsic("fabs", result) <= least), "a result underflowed")
+
+    def note_if_tiny(self, item: Number, result: Word, flags: Callable[[], Word]) -> None:
+        """Only the processor's `flags` tell whether a tiny result has underflowed."""
+        if self.watched & routines.UNDER:
+            size, least = self._t.code.intrinsic("fabs", result), float(np.finfo(item.cls).tiny)
+            with self._t.code.when(size <= least, RARELY):
+                self.add(flags() & routines.UNDER)
 
     def report(self) -> None:
         t = self._t

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from manyarms.engine.arrays import elementwise, ufuncs, views
+from manyarms.engine.arrays import borrowing, elementwise, ufuncs, views
 from manyarms.engine.arrays.errors import Errors
 from manyarms.engine.errors import Unsupported
 from manyarms.engine.ir.builder import PURE
@@ -105,7 +105,9 @@ def _on_scalars(t: Translation, op: Operator, a: Value, b: Value) -> Value:
             result = t.code.op(
                 "fpext", FLOAT, t.code.call(Symbol("powf", PURE), Type.SINGLE, *singles)
             )
-        errors.note(item, result, x, y, pole=True, shrinks=True)
+        errors.note(result, x, y, pole=True)
+        again = partial(borrowing.errors_of, t, ufunc, [item] * 3, [x, y])
+        errors.note_if_tiny(item, result, again)
         errors.report()
         return Value((item,), result)
     return ufuncs.apply(t, ufunc, [a, b], label)

@@ -92,7 +92,10 @@ def _instructions(t: Translation, name: str, items: list[Number], errors: Errors
         opcode, a, b = _ARITHMETIC[name](*words)
         exact = code.intrinsic(opcode, a) if opcode == "sqrt" else code.op(opcode, FLOAT, a, b)
         result = views.wrapped(t, item, exact)  # rounding a float32 twice does no harm for these
-        errors.note(item, result, a, b, opcode == "fdiv", opcode in ("fmul", "fdiv"))
+        errors.note(result, a, b, pole=opcode == "fdiv")
+        if opcode in ("fmul", "fdiv"):
+            again = partial(borrowing.errors_of, t, getattr(np, name), items, list(words))
+            errors.note_if_tiny(item, result, again)
         return result
 
     def compare(*words: Word) -> Word:

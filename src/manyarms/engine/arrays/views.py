@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import combinations
 from typing import Any
 
 import attrs
@@ -21,6 +22,8 @@ Index = list[Word]
 _INTEGERS = {1: Type.BYTE, 2: Type.SHORT, 4: Type.HALF, 8: INT}
 OUT_OF_RANGE = "a number did not fit an array's dtype"
 MISMATCH = "the shapes of two arrays did not match"
+OUT_OF_ORDER = "the axes of an array were out of order"
+_REUSED = 1 << 15  # items, from which on NumPy may write a result over a temporary operand
 
 
 @attrs.define(eq=False, kw_only=True)
@@ -90,23 +93,20 @@ def dense_strides(item: Number, dims: list[Word]) -> list[Word]:
     return [size_of(dims[axis + 1 :]) * item.size for axis in range(len(dims))]
 
 
+def new_strides(t: Translation, item: Number, dims: list[Word], by_column: Word) -> list[Word]:
+    rows, columns = dense_strides(item, dims), dense_strides(item, dims[::-1])[::-1]
+    pairs = zip(columns, rows, strict=True)
+    return [t.code.select(by_column, *pair) for pair in pairs] if dims[1:] else rows
+
+
 def new_array(t: Translation, item: Number, dims: list[Word], by_column: Word = NO) -> View:
     """An array whose items are still to be written."""
     size = (size_of(dims) * item.size + 7) & -8
     start = memory.allocate(t, size + layout.WORD)
     t.code.store(size, start, 0, "buffers", fresh=True)
-    rows, columns = dense_strides(item, dims), dense_strides(item, dims[::-1])[::-1]
-    strides = [t.code.select(by_column, *pair) for pair in zip(columns, rows, strict=True)]
-    data, flags = start + layout.WORD, Word(INT, layout.WRITEABLE)
-    return _view(
-        t,
-        item,
-        data=data,
-        dims=dims,
-        strides=strides if dims[1:] else rows,
-        buffer=data,
-        flags=flags,
-    )
+    strides, data = new_strides(t, item, dims, by_column), start + layout.WORD
+    flags = Word(INT, layout.WRITEABLE)
+    return _view(t, item, data=data, dims=dims, strides=strides, buffer=data, flags=flags)
 
 
 def is_dense(view: View, by_column: bool = False) -> Word:
@@ -118,25 +118,36 @@ def is_dense(view: View, by_column: bool = False) -> Word:
     return dense
 
 
-def goes_by_column(t: Translation, views: list[View]) -> Word:
-    """Whether NumPy lays out a result of these operands in Fortran's order.
+def _pairs_of_axes(t: Translation, array: Any) -> Iterator[tuple[Word, Word, Word]]:
+    """Whether both axes have several items, and how far apart the outer's and the inner's are."""
+    axes = zip(array.dims, array.strides, strict=True)
+    for (rows, outer), (columns, inner) in combinations(axes, 2):
+        yield (rows > 1) & (columns > 1), *(t.code.larger(s, 0 - s) for s in (outer, inner))
+
+
+def is_out_of_order(t: Translation, view: View) -> Word:
+    """Whether a copy that keeps the layout, such as `astype` makes, would not be in C's order."""
+    found = NO
+    for matters, outer, inner in _pairs_of_axes(t, view):
+        found |= matters & (outer < inner)
+    return found
+
+
+def goes_by_column(t: Translation, arrays: list[Any]) -> Word:
+    """Whether a ufunc lays out a result of these operands in Fortran's order.
 
     It follows the operands where they agree, and that decides how later sums are rounded.
     """
-    for_columns, for_rows, ndim = NO, NO, max(len(view.dims) for view in views)
-    for view in views:
-        steps = [
-            t.code.select(dim.equals(1), ZERO, t.code.larger(stride, 0 - stride))
-            for dim, stride in zip(view.dims, view.strides, strict=True)
-            if view.dims[1:]
-        ]
-        for axis, outer in enumerate(steps):
-            for inner in steps[axis + 1 :]:
-                both = outer.differs(0) & inner.differs(0)
-                for_columns |= both & (outer < inner)
-                for_rows |= both & (outer >= inner)
+    for_columns, for_rows, ndim = NO, NO, max(len(array.dims) for array in arrays)
+    for array in arrays:
+        for matters, outer, inner in _pairs_of_axes(t, array):
+            matters &= outer.differs(0) & inner.differs(0)
+            for_columns |= matters & (outer < inner)
+            for_rows |= matters & (outer >= inner)
     if ndim > 2:
-        t.check(~for_columns, "the axes of an array were out of order")
+        t.check(~for_columns, OUT_OF_ORDER)
+    elif ndim == 2 and arrays[1:]:
+        t.check(~(for_columns & for_rows) | (size_of(arrays[0].dims) < _REUSED), OUT_OF_ORDER)
     return for_columns & ~for_rows if ndim == 2 else NO
 
 

@@ -222,7 +222,8 @@ class Image:
 
     def _lender(self, value: Any) -> int | None:
         """The header of an array that a call was lent, if its answer is a view of that."""
-        owner = _owner(value)
+        if id(owner := _owner(value)) in self._owners:  # a part of this answer, already copied
+            return None
         lent = (entry for entry in self._blocks.values() if isinstance(entry[1], k.Array))
         return next(
             (at for at, _, each in lent if _owner(each) is owner and each is not value), None

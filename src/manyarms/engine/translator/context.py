@@ -40,6 +40,7 @@ _NOT_TO_BLAME = [
         sysconfig.get_path("purelib"),
     )
 ]
+_FOR_NUMPY = "manyarms.engine.library.numpy"
 _QUOTED = 60  # characters of the user's code
 
 
@@ -145,8 +146,14 @@ class Translation:
         return layout.FIRST_CHECK + len(self.checks) - 1
 
     def handler(self, raises: type | None) -> Exit | None:
-        handlers = reversed(self.frame.handlers) if raises else ()
-        return next((end for caught, end in handlers if issubclass(raises or object, caught)), None)
+        if raises is None or not self.frame.handlers:
+            return None
+        # A stand-in for NumPy may trip where NumPy does not. It means only its ValueErrors.
+        stands_in = any(_FOR_NUMPY in str(frame.function.__module__) for frame in self.frames)
+        if stands_in and not issubclass(raises, ValueError):
+            return None
+        handlers = reversed(self.frame.handlers)
+        return next((end for caught, end in handlers if issubclass(raises, caught)), None)
 
     def check(self, test: Word, reason: str, raises: type | None = None) -> None:
         """Go on only if the test holds. Otherwise the interpreter takes over from before here.

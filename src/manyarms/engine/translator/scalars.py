@@ -80,12 +80,13 @@ def exact_float(t: Translation, word: Word) -> Word:
 
 
 def libm(t: Translation, name: str, *arguments: Word) -> Word:
-    """Call the C library, as Python does. Python raises where the result is not finite."""
-    result = t.code.call(Symbol(name, PURE), FLOAT, *arguments)
+    """Call the C library, as Python does. Python raises where a finite number gives none."""
+    result, x = t.code.call(Symbol(name, PURE), FLOAT, *arguments), arguments[0]
+    raises = OverflowError if name in ("exp", "expm1", "sinh", "cosh") else ValueError
     with t.code.when(~t.code.is_finite(result), 0.001):
-        t.check(
-            arguments[0].equals(math.inf) & result.equals(math.inf), f"{name}() was out of range"
-        )
+        reason = f"{name}() was out of range"
+        t.check(~t.code.is_finite(x), reason, None if arguments[1:] else raises)
+        t.check(x.differs(x) | (x.equals(math.inf) & result.equals(math.inf)), reason)
     return result
 
 

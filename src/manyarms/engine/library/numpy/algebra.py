@@ -27,9 +27,13 @@ def _multiplied(t: Translation, a: Value, b: Value, label: Value) -> Value:
     return result  # type: ignore[no-any-return]
 
 
+def _cast(a: Any, dtype: Any) -> Any:
+    return a if a.dtype is dtype else a.copy().astype(dtype)
+
+
 def _product(a: Any, b: Any, label: str) -> Any:
     dtype = promoted(a.dtype, b.dtype)
-    left, right = np.asarray(a, dtype), np.asarray(b, dtype)
+    left, right = _cast(a, dtype), _cast(b, dtype)
     made = _multiplied(
         left[None] if a.ndim == 1 else left, right[:, None] if b.ndim == 1 else right, label
     )
@@ -41,7 +45,8 @@ def _product(a: Any, b: Any, label: str) -> Any:
 replaces(np.matmul)(lambda a, b, /: _product(np.asarray(a), np.asarray(b), "matmul"))
 
 
-def _for_blas(a: Any) -> Any:
+def _for_blas(a: Any, dtype: Any) -> Any:
+    a = np.asarray(a, dtype)
     return a if is_dense(a) or is_dense(a, True) else a.copy()
 
 
@@ -52,7 +57,8 @@ def dot(a: Any, b: Any) -> Any:
         decline()
     if left.size == 1 or right.size == 1:  # which `dot` takes for scalars
         return ask(np.dot, left, right)
-    return _product(_for_blas(left), _for_blas(right), "dot")
+    dtype = promoted(left.dtype, right.dtype)
+    return _product(_for_blas(left, dtype), _for_blas(right, dtype), "dot")
 
 
 @replaces(np.inner)

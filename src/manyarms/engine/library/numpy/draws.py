@@ -13,7 +13,7 @@ from manyarms.engine.library.draws import next_float
 from manyarms.engine.library.numpy import samplers
 from manyarms.engine.library.numpy.algebra import singular_values
 from manyarms.engine.library.numpy.samplers import is_legacy, sampled
-from manyarms.engine.library.numpy.tools import for_each
+from manyarms.engine.library.numpy.tools import check_writeable, for_each
 from manyarms.engine.library.primitives import ask, decline
 from manyarms.engine.translator.registry import replaces
 
@@ -49,7 +49,7 @@ _method("randn")(lambda rng, /, *shape: standard_normal(rng, shape if shape else
 def uniform(rng: Any, /, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
     def one(start: float, end: float) -> Any:
         width = float(end) - float(start)
-        assert math.isfinite(width) and (is_legacy(rng) or width >= 0.0)
+        assert math.isfinite(width) and (is_legacy(rng) or math.copysign(1.0, width) > 0.0)
         return float(start) + width * next_float(rng)
 
     return for_each(one, size, low, high)
@@ -118,6 +118,8 @@ def integers(rng: Any, /, low: Any, high: Any = None, size: Any = None) -> Any:
 def shuffle(rng: Any, x: Any, /) -> None:
     if not (isinstance(x, list) or (isinstance(x, np.ndarray) and x.ndim == 1)):
         decline()
+    if isinstance(x, np.ndarray):
+        check_writeable(x)
     for at in range(len(x) - 1, 0, -1):
         other = samplers.at_most(rng, at)
         x[at], x[other] = x[other], x[at]

@@ -10,7 +10,13 @@ from manyarms.engine.errors import Unsupported
 from manyarms.engine.ir.nodes import ONE, ZERO, Word
 from manyarms.engine.library.numpy.making import ndarray
 from manyarms.engine.library.numpy.shaping import as_vector
-from manyarms.engine.library.numpy.tools import assign, blank, goes_by_column, same_shape
+from manyarms.engine.library.numpy.tools import (
+    assign,
+    blank,
+    check_writeable,
+    is_out_of_order,
+    same_shape,
+)
 from manyarms.engine.library.primitives import ask, decline, positions
 from manyarms.engine.model import kinds as k
 from manyarms.engine.translator import flow, iteration, memory, operators, scalars
@@ -133,7 +139,7 @@ def _chosen(a: Any, index: Any) -> Any:
 
 
 def _take(a: Any, index: Any) -> Any:
-    if a.ndim > 1 and goes_by_column(a):
+    if a.ndim > 1 and is_out_of_order(a):
         return ask(ndarray.__getitem__, a, index)
     if isinstance(index, np.ndarray) and index.ndim == a.ndim > 1 and index.dtype.kind == "b":
         assert same_shape(a, index), "a mask had the wrong shape"
@@ -146,6 +152,7 @@ def _take(a: Any, index: Any) -> Any:
 
 
 def _put(a: Any, index: Any, value: Any) -> None:
+    check_writeable(a)
     is_mask = isinstance(index, np.ndarray) and index.dtype.kind == "b"
     if not isinstance(value, np.ndarray):
         number = a.dtype.type(value)

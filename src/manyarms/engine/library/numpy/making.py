@@ -79,7 +79,8 @@ replaces(np.ones)(lambda shape, dtype=float: full(shape, True, np.dtype(dtype)))
 @replaces(np.full_like)
 def full_like(a: Any, fill_value: Any, dtype: Any = None) -> Any:
     a = np.asarray(a)
-    if tools.goes_by_column(a):
+    if tools.is_out_of_order(a):
+        assert a.ndim == 2, "the axes of an array were out of order"
         return full(a.shape[::-1], fill_value, a.dtype if dtype is None else dtype).T
     return full(a.shape, fill_value, a.dtype if dtype is None else dtype)
 
@@ -103,6 +104,8 @@ replaces(np.identity)(lambda n, dtype=float: eye(n, dtype=dtype))
 def arange(first: Any, /, *others: Any, dtype: Any = int) -> Any:
     if not is_flat((first, *others)) or fixed_dtype((first, *others)) is not np.dtype(int):
         decline()
+    if np.dtype(dtype) is not np.dtype(int) and (others or np.dtype(dtype) is not np.dtype(float)):
+        decline()
     numbers = range(first, *others)
     made = blank(len(numbers), dtype)
     for at, number in enumerate(numbers):
@@ -121,7 +124,9 @@ def array(object: Any, dtype: Any = None) -> Any:
     is_of_floats = is_flat(object) and fixed_dtype(object) is np.dtype(float)
     if not is_of_floats and not len(object):  # which is of floats, and flat
         return ask(np.array, object)
-    return _filled(blank(_shape_of(object), _dtype_of(object)), object)
+    made = _filled(blank(_shape_of(object), _dtype_of(object)), object)
+    assert made.size or made.dtype is np.dtype(float), "the rows of an array were empty"
+    return made
 
 
 def _shape_of(value: Any) -> Any:

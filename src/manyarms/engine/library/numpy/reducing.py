@@ -11,8 +11,9 @@ from manyarms.engine.library.numpy.tools import (
     along,
     blank,
     fixed_dtype,
-    goes_by_column,
     is_dense,
+    is_out_of_order,
+    may_have,
     sum_in_pairs,
 )
 from manyarms.engine.library.primitives import ask, decline, rarely
@@ -57,6 +58,21 @@ def _position(keeps: Any) -> Any:
     return find
 
 
+def _place_of(find: Any, real: Any) -> Any:
+    def place(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+        numbers = _as_numbers(a)
+        if fixed_dtype(a) is None and any(_may_be_rounded(each) for each in as_vector(numbers)):
+            return ask(real, a, axis, keepdims=keepdims)
+        return _reduced(find, numbers, axis, keepdims)
+
+    return place
+
+
+def _may_be_rounded(number: Any) -> bool:
+    """Whether a float could have come from an integer that it does not equal."""
+    return rarely(2.0**53 <= abs(plain(number)) <= 2.0**63)  # type: ignore[no-any-return]
+
+
 def _extreme(find: Any, real: Any) -> Any:
     def value(vector: Any) -> Any:
         top = vector[find(vector)]
@@ -70,8 +86,8 @@ def _extreme(find: Any, real: Any) -> Any:
 
 
 _largest, _smallest = _position(lambda top, x: x <= top), _position(lambda top, x: x >= top)
-replaces(np.argmax, ndarray.argmax)(_reduction(_largest, _as_numbers))
-replaces(np.argmin, ndarray.argmin)(_reduction(_smallest, _as_numbers))
+replaces(np.argmax, ndarray.argmax)(_place_of(_largest, np.argmax))
+replaces(np.argmin, ndarray.argmin)(_place_of(_smallest, np.argmin))
 replaces(np.max, np.amax, ndarray.max)(_reduction(_extreme(_largest, np.max)))
 replaces(np.min, np.amin, ndarray.min)(_reduction(_extreme(_smallest, np.min)))
 replaces(np.any, ndarray.any)(_reduction(lambda vector: np.bool_(any(vector)), _as_numbers))
@@ -96,7 +112,7 @@ def _running_total(vector: Any) -> Any:
 def _float_totals(a: Any, axis: Any) -> Any:
     """NumPy adds in pairs along the axis whose items are neighbours, and otherwise row by row."""
     if axis is None or a.ndim == 1:
-        return _reduced(sum_in_pairs, a.T if goes_by_column(a) else a, axis, False)
+        return _reduced(sum_in_pairs, a.T if is_out_of_order(a) else a, axis, False)
     if a.strides[axis] == a.dtype.itemsize:
         return along(sum_in_pairs, a, axis)
     return along(_running_total, a, axis)
@@ -119,7 +135,9 @@ def total(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
 def _as_floats(a: Any) -> Any:
     if isinstance(a, np.ndarray):
         return a if a.dtype.kind == "f" else a.astype(float)
-    return np.asarray(a, None if fixed_dtype(a) is np.dtype(np.float32) else float)
+    if not may_have(a, np.float32):
+        return np.asarray(a, float)
+    return decline() if fixed_dtype(a) is None else np.asarray(a)
 
 
 def _count(a: Any, axis: Any) -> Any:
@@ -158,7 +176,7 @@ def _widest(a: Any) -> Any:
 def product(a: Any) -> Any:
     a = np.asarray(a)
     result = _widest(a)(1) if a.ndim == 1 else decline()
-    with np.errstate(all="ignore"):
+    with np.errstate(over="ignore", invalid="ignore"):
         for each in a:
             result *= each
     return result if math.isfinite(result) and result else ask(np.prod, a)

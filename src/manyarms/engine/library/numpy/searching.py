@@ -105,10 +105,9 @@ def argsort(a: Any, *, kind: Any = None) -> Any:
     """Without ties there is one right order. With them, only NumPy knows which it gives."""
     a = np.asarray(a)
     keys = _numbers(a)
-    if all(key == key for key in keys):
+    if kind in (None, "stable", "mergesort") and all(key == key for key in keys):
         order = sorting_order(keys, False)
-        stable = kind in ("stable", "mergesort")
-        if stable or all(keys[order[at - 1]] != keys[order[at]] for at in range(1, len(keys))):
+        if kind or all(keys[order[at - 1]] != keys[order[at]] for at in range(1, len(keys))):
             return np.array(order, np.intp)
     return ask(np.argsort, a, kind=kind)
 

@@ -115,7 +115,7 @@ def _slab(t: Translation, array: Value, axis: Value, start: Value, size: Value) 
 def _joined(parts: list[Any], axis: int, dtype: Any) -> Any:
     if dtype is None:
         decline()
-    if any(tools.goes_by_column(part) for part in parts):
+    if any(tools.is_out_of_order(part) for part in parts):
         return ask(np.concatenate, parts, axis)
     shape, start = parts[0].shape, 0
     place = axis + len(shape) if axis < 0 else axis
@@ -124,6 +124,7 @@ def _joined(parts: list[Any], axis: int, dtype: Any) -> Any:
     for part in parts:
         slab = _slab(made, axis, start, part.shape[place])
         assert tools.same_shape(slab, part), "the shapes of two arrays did not match"
+        assert tools.promoted(part.dtype, dtype) is dtype, "an empty list was joined to an array"
         assign(slab, part)
         start += part.shape[place]
     return made

@@ -3,6 +3,7 @@
 import itertools
 from typing import Any
 
+import attrs
 import numpy as np
 
 from manyarms.engine.arrays import borrowing, elementwise, ufuncs, views
@@ -57,7 +58,9 @@ def blank(t: Translation, shape: Value, dtype: Value) -> Value:
 @primitive
 def converted(t: Translation, array: Value, dtype: Value) -> Value:
     """A copy in a dtype, laid out as the original is."""
-    return elementwise.converted(t, array, named(dtype))
+    view = view_of(t, array)
+    t.check(views.goes_by_column(t, [view]) | ~views.is_out_of_order(t, view), views.OUT_OF_ORDER)
+    return elementwise.converted(t, view, named(dtype))
 
 
 @primitive
@@ -74,9 +77,14 @@ def restride(t: Translation, array: Value, shape: Value, strides: Value) -> Valu
 @primitive
 def read_only(t: Translation, array: Value) -> Value:
     view = view_of(t, array)
-    made = views.derive(t, view, view.data, view.dims, view.strides)
-    made.flags &= layout.CONSTANT
-    return made
+    locked = attrs.evolve(view, flags=view.flags & layout.CONSTANT)
+    return views.derive(t, locked, view.data, view.dims, view.strides)
+
+
+@primitive
+def check_writeable(t: Translation, array: Value) -> Value:
+    views.check_writeable(t, view_of(t, array))
+    return VOID
 
 
 @primitive
@@ -85,8 +93,8 @@ def is_dense(t: Translation, array: Value, by_column: Value = VOID) -> Value:
 
 
 @primitive
-def goes_by_column(t: Translation, array: Value) -> Value:
-    return flow.split(t, array, lambda one: boolean(views.goes_by_column(t, [view_of(t, one)])))
+def is_out_of_order(t: Translation, array: Value) -> Value:
+    return flow.split(t, array, lambda one: boolean(views.is_out_of_order(t, view_of(t, one))))
 
 
 @primitive
@@ -107,6 +115,9 @@ def along(t: Translation, function: Value, array: Value, axis: Value) -> Value:
     view = view_of(t, array)
     dims, strides, place = list(view.dims), list(view.strides), known_axis(axis, len(view.dims))
     length, step = dims.pop(place), strides.pop(place)
+    t.check((length > 0) | (views.size_of(dims) > 0), "an array was empty along two axes")
+    if dims[1:]:
+        t.check(~views.is_out_of_order(t, view), views.OUT_OF_ORDER)
 
     def of_one(index: list[Word]) -> Value:
         start = views.address(view.data, strides, index)
@@ -130,6 +141,8 @@ def for_each(t: Translation, function: Value, shape: Value, *arguments: Value) -
         dims = views.broadcast(t, [wanted, *shapes])
         for dim, size in zip(dims, wanted, strict=False):
             t.check(dim.equals(size) & (len(dims) == len(wanted)), views.MISMATCH)
+        if given:  # NumPy checks them all the same
+            t.check(views.size_of(dims) > 0, "no numbers were drawn")
         items = list(map(elementwise.item_of, given))
         readers = [elementwise.reader(t, *pair, dims) for pair in zip(given, items, strict=True)]
 
@@ -195,6 +208,12 @@ def fixed_dtype(t: Translation, value: Value) -> Value:
     dtypes = _dtypes_of(value)
     t.check(YES & bool(dtypes), "an array was made of a list that is always empty")
     return VOID if len(dtypes) > 1 else singleton(dtypes.pop())
+
+
+@primitive
+def may_have(t: Translation, value: Value, dtype: Value) -> Value:
+    """Whether an array made of a value can turn out to have a dtype."""
+    return boolean(np.dtype(dtype.known) in _dtypes_of(value))
 
 
 @primitive
