@@ -91,3 +91,13 @@ def test_family_bases_honour_absent_arms_for_a_policy_written_for_all():
     arms = Sleeping([0.5] * 3, awake=[0, 1, 1])
     assert Runner(arms, Hopeless()).run(1000).pulls == pytest.approx([0, 500, 500], abs=60)
     assert Runner(arms, Lopsided()).run(1000).pulls == pytest.approx([0, 250, 750], abs=55)
+
+
+def test_a_restart_in_the_middle_of_a_slate_leaves_nothing_pending():
+    class Watching(policies.Uniform):
+        def select(self, step, rng):
+            assert not any(step.pending)
+            return super().select(step, rng)
+
+    jumpy = policies.Restarting(Watching(), threshold=1)
+    assert Runner(Bernoulli([0.5] * 3), jumpy, slate=3).run(100).policy.restarts > 5
