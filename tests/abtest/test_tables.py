@@ -313,6 +313,14 @@ def test_visitors_are_weighted_by_their_probability(visits):
     assert weighted.reward.sums[0] / weighted.visitors[0] == pytest.approx(earned / total)
 
 
+def test_a_variant_that_went_unseen_for_a_while_counts_for_little():
+    frame = pd.DataFrame({"arm": ["A", "B"] * 500 + ["A"] * 1000, "reward": 0})
+    frame["probability"] = np.repeat([0.5, 1.0], 1000)
+    seen, unseen = read_counts(frame).weighted.visitors[0]
+    assert seen == pytest.approx(2000**2 / 3000)
+    assert unseen < 2
+
+
 def test_amounts_read_alike_from_visitors_and_from_any_summary(visits):
     frame = visits[["variant", "revenue"]]
     wanted, by = read_counts(frame).reward, frame.groupby("variant")["revenue"]

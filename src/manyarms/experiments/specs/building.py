@@ -4,6 +4,7 @@ A spec is text, such as `epsilon-greedy:epsilon=0.05` or `my_file.py:MyPolicy:bo
 with that text under `name` and more parameters beside it.
 """
 
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
@@ -235,6 +236,10 @@ def _construct(cls: type, folder: Path, depth: int, /, **arguments: Any) -> Any:
         if isinstance(value, str) and "ndarray" in map(str.lower, types):
             files[name] = value
             continue
+        if isinstance(value, str) and os.path.isfile(value):  # a plug-in's own data
+            from manyarms.tables import files_read
+
+            files_read.add(Path(value).resolve())
         if types[:1] == ["list"] and not isinstance(value, list) and value is not None:
             value = [value]
         arguments[name] = _argument(name, value, plugin_base(parameter, types), folder, depth)
