@@ -197,14 +197,13 @@ def false_winners(setting, tests, seed=0):
     return np.mean([any(found.winner for found in setting(rng)) for _ in range(tests)])
 
 
-def visitors_needed(n_arms, per_day, tests, best=1, planned=None, as_totals=False):
+def visitors_needed(n_arms, per_day, tests, best=1, planned=None):
     """For each test, the visitors until it names the one variant at 6% among others at 5%."""
     rng, needed = np.random.default_rng(0), np.full(tests, np.inf)
     rates, days = 0.05 + 0.01 * (np.arange(n_arms) == best), (planned or 45_000 * n_arms) // per_day
     for test in range(tests):
         visitors = even(rng, n_arms, per_day, days)
-        options = {"planned_visitors": planned, "as_totals": as_totals}
-        looks = watched(visitors, rng.binomial(visitors, rates), **options)
+        looks = watched(visitors, rng.binomial(visitors, rates), planned_visitors=planned)
         found = next((each for each in looks if each.verdict in ("stop", "no difference")), None)
         if found and found.winner == NAMES[best]:
             needed[test] = sum(arm.visitors for arm in found.arms)

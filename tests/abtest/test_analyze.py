@@ -58,6 +58,12 @@ def test_equal_variants_end_with_no_difference():
     assert analyze(calm([0.05, 0.05], days=14), detect=0.3).verdict == "no difference"
 
 
+def test_no_difference_is_not_said_while_the_control_may_be_far_behind():
+    visitors = np.array([[2, 20_000, 20_000]] * 20)
+    table = daily(visitors, (visitors * 0.05).round())
+    assert analyze(table, split={"A": 1, "B": 10**4, "C": 10**4}).verdict == "go on"
+
+
 def test_no_difference_is_not_said_of_a_loser_or_of_a_small_lift_that_looks_real():
     assert analyze(calm([0.05, 0.046], days=30)).verdict == "go on"
     small = {"A": (10**6, 50_000), "B": (10**6, 50_800)}
@@ -73,6 +79,12 @@ def test_the_days_left_are_those_that_the_same_gaps_take(rates):
     end = next(day for day in range(8, 200) if analyze(calm(rates, day)).verdict != "go on")
     assert found.days_left == pytest.approx(end - 7, abs=1, rel=0.02)
     assert f"about {found.days_left} more days" in found.finding
+
+
+def test_weeks_are_counted_as_seven_days():
+    days, weeks = (analyze(daily([[1000] * 2] * 7, [[50, 58]] * 7, step=n)) for n in (1, 7))
+    assert weeks.days_left == pytest.approx(7 * days.days_left, abs=7)
+    assert weeks.worth.mean == pytest.approx(days.worth.mean / 7)
 
 
 def test_totals_are_told_the_visitors_left():
@@ -213,6 +225,12 @@ def test_the_verdict_is_among_the_variants_still_running():
     assert analyze(daily(visitors, (visitors * [0.05, 0.07, 0.1]).round())).winner == "C"
 
 
+def test_the_days_after_a_roll_out_leave_the_verdict_as_it_was():
+    visitors = np.array([[1000, 1000]] * 14 + [[0, 2000]] * 5)
+    found = analyze(daily(visitors, (visitors * [0.05, 0.07]).round()))
+    assert found.winner == "B" and "A has had no visitors since day 14" in said(found)
+
+
 def test_a_paused_control_still_measures_the_lift():
     visitors = np.array([[1000] * 3] * 5 + [[0, 1000, 1000]] * 15)
     found = analyze(daily(visitors, (visitors * [0.04, 0.05, 0.07]).round()))
@@ -230,6 +248,12 @@ def test_an_added_variant_is_burnt_in_without_resetting_the_others():
 
 
 # The control, lower is better, guardrails and amounts
+
+
+def test_lower_is_better_also_corrects_the_lead_over_the_control():
+    found = analyze(calm([0.06, 0.05, *[0.06] * 8]), lower_is_better=True)
+    leads = {each.name: each.lead.low for each in found.differences}
+    assert leads["A"] < 0.6 * leads["C"]
 
 
 def test_the_control_is_named_recognised_or_announced():

@@ -9,12 +9,19 @@ import time
 from collections import Counter
 from pathlib import Path
 
+import attrs
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 import signups
 
 from manyarms.abtest import analyze, plan
+from manyarms.abtest.analysis.stopping import StoppingRule
+from manyarms.abtest.planning.beliefs import Beliefs
+from manyarms.abtest.planning.designs import look_daily
+from manyarms.abtest.planning.setting import Setting
+from manyarms.abtest.planning.sizes import powered_size
+from manyarms.abtest.planning.traffic import evenly
 
 # Variants, visitors a day, and the planned size.
 SIZES = [(2, 1000, 19_000), (4, 2000, 58_000), (10, 5000, 205_000)]
@@ -38,20 +45,30 @@ def false(tests, words=""):
 
 
 def soon(tests):
+    """One variant is at 6% and the rest at 5%. `plan`'s simulation applies the rule."""
     print("| Thousands of visitors | 2 variants | 4 | 10 |\n|---|---|---|---|")
-    for name, planned, options in [
-        ("No plan, by day", False, {}),
-        ("No plan, by day, the control is best", False, {"best": 0}),
-        ("No plan, totals", False, {"as_totals": True}),
-        ("Planned, by day", True, {}),
-        ("Planned, by day, the control is best", True, {"best": 0}),
+    for name, planned, best, pace in [
+        ("No planned size", False, 1, 1),
+        ("No planned size, the control is best", False, 0, 1),
+        ("No planned size, twice the daily traffic", False, 1, 2),
+        ("Planned", True, 1, 1),
+        ("Planned, the control is best", True, 0, 1),
+        ("Planned, twice the daily traffic", True, 1, 2),
     ]:
         cells = []
-        for n_arms, per_day, size in SIZES:
-            size = size if planned else None
-            needed = signups.visitors_needed(n_arms, per_day, tests, planned=size, **options)
-            cells.append(f"{np.quantile(needed, 0.8, method='inverted_cdf') / 1000:.0f}")
-            cells[-1] += f" ({np.isfinite(needed).mean():.0%} by {size // 1000})" if size else ""
+        for n_arms, per_day, _ in SIZES:
+            beliefs, per_day = Beliefs.from_lift(0.05, 0.2, n_arms), pace * per_day
+            rule = StoppingRule(control=0, challengers=n_arms - 1)
+            if planned:
+                rule = attrs.evolve(rule, planned=powered_size(beliefs, 0.2, rule, per_day))
+            rates = np.tile(0.05 + 0.01 * (np.arange(n_arms) == best), (10 * tests // n_arms, 1))
+            traffic = {"visitors_per_day": per_day, "days": 60, "horizon": 60}
+            setting = Setting(beliefs=beliefs, rates=rates.T, key=(0, 0), **traffic)
+            endings = look_daily(evenly(setting), rule, setting)
+            named = endings.chosen[best] * endings.declared > 0
+            needed = np.where(named, endings.day * per_day / 1000, np.inf)
+            size = rule.planned / 1000 if planned else np.quantile(needed, 0.8, method="higher")
+            cells.append(f"{size:.0f} ({(needed <= size).mean():.0%})")
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 

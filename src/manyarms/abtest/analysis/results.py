@@ -199,7 +199,7 @@ class Analysis(Advice):
     def guardrails_table(self) -> Table:
         rows = []
         for each in self.guardrails:
-            units = Units.of(each.binary, abs(each.change.mean))
+            units = Units.of(each.binary, min(10 * each.change.margin, 1e15))
             better = "lower" if each.lower_is_better else "higher"
             change = f"{units.ranged(each.change)} {units.gap_name}"
             rows.append([f"{each.metric}: {each.variant}", each.status, change, better])
