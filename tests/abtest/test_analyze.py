@@ -59,9 +59,8 @@ def test_equal_variants_end_with_no_difference():
 
 
 def test_no_difference_is_not_said_while_the_control_may_be_far_behind():
-    visitors = np.array([[2, 20_000, 20_000]] * 20)
-    table = daily(visitors, (visitors * 0.05).round())
-    assert analyze(table, split={"A": 1, "B": 10**4, "C": 10**4}).verdict == "go on"
+    table = daily([[200, 9900, 9900]] * 20, [[8, 495, 495]] * 20)
+    assert analyze(table, split={"A": 2, "B": 99, "C": 99}).verdict == "go on"
 
 
 def test_no_difference_is_not_said_of_a_loser_or_of_a_small_lift_that_looks_real():
@@ -198,6 +197,10 @@ def test_a_steady_shortfall_withholds_the_verdict_unless_it_is_declared():
 
 def test_a_tracker_that_breaks_midway_is_caught():
     assert traffic([[3000, 3000]] * 7 + [[3000, 2500]] * 7).verdict is None
+    converters_lost = daily(
+        [[3000, 3000]] * 7 + [[3000, 2500]] * 7, [[150, 150]] * 7 + [[150, 90]] * 7
+    )
+    assert "A shortfall this steady" in analyze(converters_lost).finding
     halved = daily([[3000, 3000]] * 7 + [[3000, 1500]] * 7, np.full((14, 2), 150))
     assert "visitors are split unevenly, but the conversions are not" in analyze(halved).finding
 
@@ -229,6 +232,7 @@ def test_the_days_after_a_roll_out_leave_the_verdict_as_it_was():
     visitors = np.array([[1000, 1000]] * 14 + [[0, 2000]] * 5)
     found = analyze(daily(visitors, (visitors * [0.05, 0.07]).round()))
     assert found.winner == "B" and "A has had no visitors since day 14" in said(found)
+    assert analyze(daily(visitors, (visitors * 0.05).round())).winner is None
 
 
 def test_a_paused_control_still_measures_the_lift():
@@ -302,7 +306,7 @@ def test_a_harmed_guardrail_stops_the_roll_out():
 def test_a_guardrail_in_doubt_holds_the_roll_out():
     found = guarded([0.05, 0.08], [0.02, 0.024])
     assert (found.verdict, found.reason) == ("go on", "guardrail in doubt")
-    assert guarded([0.05, 0.08], [0.02, 0.024], planned_visitors=28_000).verdict is None
+    assert guarded([0.05, 0.08], [0.093, 0.1], planned_visitors=28_000).verdict is None
 
 
 def test_a_guardrail_can_be_better_when_higher():
