@@ -373,11 +373,12 @@ def test_constant_probabilities_say_what_the_counts_say():
     assert weighted.differences[0].lead.high == pytest.approx(plain.differences[0].lead.high)
 
 
-def test_a_learners_log_of_one_day_is_judged_as_totals_are():
+@pytest.mark.parametrize("more", [{}, {"probability": 0.5}])
+def test_a_log_of_one_day_is_judged_as_totals_are(more):
     log = pd.DataFrame(
         {"arm": ["A", "B"] * 2000, "reward": ([1, 1] * 2 + [0, 1] * 3 + [0, 0] * 15) * 100}
     )
-    found = analyze(log.assign(probability=0.5, time="2026-03-02 10:00:00"))
+    found = analyze(log.assign(**more, time="2026-03-02 10:00:00"))
     assert found.winner == "B" and "One day cannot show" in said(found)
 
 

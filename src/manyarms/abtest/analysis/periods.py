@@ -22,8 +22,8 @@ def comparable(counts: Counts) -> tuple[Floats, Metric, list[Metric]]:
 
 
 def look_at(counts: Counts) -> Look:
-    """A learner's log of a single day is a test of that day alone, and is judged as totals are."""
-    one_day_log = counts.weighted is not None and len(counts.periods) == 1
+    """A log within one day is a short test, judged as totals are. A summary's first day is not."""
+    one_day_log = counts.is_log and len(counts.periods) == 1
     return Look(float(counts.visitors.sum()), 0 if one_day_log else len(counts.periods))
 
 

@@ -158,6 +158,7 @@ def _of_visitors(rows: Rows, layout: Layout) -> Counts:
     if odd[0] and visitors.max() == 1 and layout.user is None:
         raise fields.no_visitors(source)
     counts = sums.counts(source, layout, visitors, metrics(sums.of[1 : len(own)]))
+    counts = attrs.evolve(counts, is_log=True)
     if layout.user is not None:
         users = Users(int(visitors.sum()), lines, crossed)
         counts = attrs.evolve(counts, users=users)

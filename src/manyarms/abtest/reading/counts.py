@@ -77,6 +77,7 @@ class Counts:
         weighted: Present if the probability of each visitor's variant was logged.
         users: Present if rows have a user's id.
         notes: How the table was read, and what was set aside and why.
+        is_log: Whether the rows were visits, and no summary.
     """
 
     names: list[str]
@@ -88,3 +89,4 @@ class Counts:
     weighted: Weighted | None = None
     users: Users | None = None
     notes: Sequence[str] = ()
+    is_log: bool = False
