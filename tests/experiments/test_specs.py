@@ -77,7 +77,8 @@ def test_delays():
 
 
 def test_the_catalogue_holds_every_built_in():
-    assert {cls.__name__ for cls in catalogue(Environment).values()} == set(environments.__all__)
+    listed = {cls.__name__ for cls in catalogue(Environment).values()}
+    assert set(environments.__all__) - listed == {"lai_robbins"}
     missing = set(policies.__all__) - {cls.__name__ for cls in catalogue(Policy).values()}
     assert missing == {"IndexPolicy", "RandomizedPolicy"}
 

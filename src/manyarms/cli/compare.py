@@ -184,8 +184,10 @@ def _usual_policies(environments: Any, epsilon: float | None) -> dict[str, Polic
         usual.append(policies.SharedLinUCB())
     if all(isinstance(each, Budgeted) for each in played):
         usual.append(policies.BudgetedUCB())
-    exploring = policies.EpsilonGreedy() if epsilon is None else policies.EpsilonGreedy(epsilon)
-    simple = {"greedy": policies.EpsilonGreedy(0), "epsilon-greedy": exploring}
+    exploring = (
+        policies.EpsilonGreedy() if epsilon is None else policies.EpsilonGreedy(epsilon=epsilon)
+    )
+    simple = {"greedy": policies.EpsilonGreedy(epsilon=0), "epsilon-greedy": exploring}
     return simple | {type(policy).__name__: policy for policy in usual}
 
 

@@ -70,7 +70,7 @@ def _environment(rates: str | None, spec: str | None) -> Environment:
 
 def _policy(epsilon: float | None, spec: str | None) -> Policy:
     if spec is None:
-        return EpsilonGreedy() if epsilon is None else EpsilonGreedy(epsilon)
+        return EpsilonGreedy() if epsilon is None else EpsilonGreedy(epsilon=epsilon)
     if epsilon is not None:
         raise ValueError("give either --epsilon or --policy, which takes its own parameters")
     from manyarms.experiments import parse_policy
