@@ -187,6 +187,7 @@ def run(cases, trials, lessons=None, translations=_MAX_TRANSLATIONS):
                 case.endings[ending] += 1
         if not again:
             return
+        calls = [call for call in calls if call[0] in dict(again)]
 
 
 def _without_the_refused(batch, refusal, trials):
@@ -200,6 +201,8 @@ def _without_the_refused(batch, refusal, trials):
     elif len(cases) > 1:
         run(cases[: len(cases) // 2], trials)
         run(cases[len(cases) // 2 :], trials)
+    elif blamed:
+        cases[0].endings[f"refused: {blamed[0][1]}"] += trials
     else:  # the translator tripped, or wrote what LLVM does not take
         cases[0].faults.append(f"{cases[0].body}\n  with {cases[0].sorts}\n  {refusal}")
 

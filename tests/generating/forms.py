@@ -82,8 +82,10 @@ np.{{sqrt|log|exp|tanh|abs|sign|square|floor|invert|positive|fabs|spacing|arccos
 * np.{{maximum|minimum|add|subtract|multiply|divide|power|logaddexp|logical_and|logical_or}}(X, Y)
 np.{{fmax|fmin|mod|fmod|floor_divide|hypot|arctan2|copysign|heaviside|float_power|gcd}}(X, Y)
 np.{{equal|less|logical_xor|left_shift|nextafter|ldexp|divmod}}(X, Y)
-np.divide(a, b, out=np.zeros(a.shape), where=b != 0)
-np.add(a, b, {{out=|}}a)
+* np.divide({{a|x}}, b, out=np.zeros(b.shape), where=b != 0)
+np.{{divide(X, |log(|sqrt(}}a, out={{a|b}}, where={{mask|a > x}})
+* np.{{add(a, |exp(}}b, out=a)
+np.{{add|maximum|less}}(X, b, {{out=|}}a)
 bool(a), float(a[0])
 """
 
@@ -158,7 +160,9 @@ np.{{sum|mean|max|argmax|any|std|prod|cumsum|count_nonzero|average}}({{X|(x, y)|
 * np.{{std|var}}(M{{|, axis=0|, axis=1|, ddof=1}})
 np.{{std|var}}(A{{|, axis=0|, axis=-1|, ddof=i}})
 np.{{sum|mean|std|max}}(np.tile(a, 300){{|, axis=0|, axis=-1}})
-np.{{median|nanmax|nanmean|unique|diff|ptp|nan_to_num|round}}(A)
+np.{{median|nanmax|nanmean|unique|diff|ptp|nan_to_num|nanargmax|squeeze|round}}(A)
+* np.{{nan_to_num(x)|nan_to_num(a)|nanargmax(v)|squeeze(v[:, None])|squeeze(v)}}
+np.nan_to_num(X, nan=x{{|, posinf=y, neginf=z}})
 * np.{{flatnonzero|where|nonzero}}(v {{>|==}} v.max())
 np.{{flatnonzero|where|nonzero|argwhere}}(A)
 * np.argwhere(v == np.max(v)).flatten()
@@ -222,7 +226,7 @@ rng.{shuffle|permutation}({A|s})
 rng.multinomial({x, p|i, V})
 * {old|new}.dirichlet(v + 1)
 rng.dirichlet(V)
-* {old|new}.multivariate_normal(v, cov)
+* {old|new}.multivariate_normal(v, cov{|, i})
 rng.multivariate_normal({V, M|V, cov|v, cov, i})
 * plain.{uniform|gauss|normalvariate|betavariate|gammavariate}(x, y)
 * plain.{choice(v)|shuffle(v)|choices(v, p)|sample(items, i)|randrange(i)|randint(i, j + 1)}

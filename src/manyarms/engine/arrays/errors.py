@@ -33,12 +33,17 @@ def warn(errors: int, operation: str) -> None:
 
 
 class Errors:
-    """Collects the errors of one operation, over all its items, and then reports them."""
+    """Collects the errors of one operation, over all its items, and then reports them.
 
-    def __init__(self, t: Translation, operation: str) -> None:
+    One in a step of a stand-in is left to the interpreter, unless the step is `as_in_numpy`.
+    """
+
+    def __init__(self, t: Translation, operation: str, as_in_numpy: bool = False) -> None:
         modes = dict(t.look_up(_modes)) | dict(t.frame.errstate)
         self._t, self._operation, self._noted = t, operation, False
         self._warned = sum(_ERRORS[name][0] for name, mode in modes.items() if mode == "warn")
+        if t.stands_in_for_numpy and not as_in_numpy:
+            self._warned = 0
         self.watched = sum(_ERRORS[name][0] for name, mode in modes.items() if mode != "ignore")
         self._flags = t.code.variable(INT, ZERO)
 
@@ -67,4 +72,5 @@ class Errors:
         flags = self._flags.get() & (self.watched | routines.FAILED)
         with t.code.when(flags.differs(0), RARELY):
             t.check((flags & ~self._warned).equals(0), f"{self._operation} raised an error")
-            escapes.ask(t, warn, integer(flags), memory.literal(t, self._operation))
+            if self._warned:
+                escapes.ask(t, warn, integer(flags), memory.literal(t, self._operation))

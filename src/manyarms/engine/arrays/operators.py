@@ -16,7 +16,7 @@ from manyarms.engine.model.kinds import MISSING
 from manyarms.engine.translator import escapes, flow, scalars
 from manyarms.engine.translator.context import Translation
 from manyarms.engine.translator.symbols import Operator
-from manyarms.engine.translator.values import Value
+from manyarms.engine.translator.values import VOID, Value, boolean
 
 _SPECIAL_POWERS = (2, 0.5, -1, 1, 0)
 
@@ -26,10 +26,26 @@ def _as_operand(t: Translation, value: Value) -> Value:
 
 
 def call_ufunc(t: Translation, ufunc: Any, arguments: list[Value], keywords: Any) -> Value:
-    if keywords or ufunc.signature or getattr(np, ufunc.__name__, None) is not ufunc:
+    if getattr(np, ufunc.__name__, None) is not ufunc or ufunc.signature:
         raise Unsupported(f"{ufunc.__name__}() with these arguments")
+    if keywords:
+        return _into(t, ufunc, arguments, keywords)
     apply = lambda *given: ufuncs.apply(t, ufunc, [_as_operand(t, each) for each in given])  # noqa: E731
     return flow.split_all(t, arguments, apply)
+
+
+def _into(t: Translation, ufunc: Any, arguments: list[Value], keywords: dict[str, Value]) -> Value:
+    """`out=`, and the `where=` that keeps a division, a root or a logarithm from warning."""
+    out, where = keywords.get("out", VOID), keywords.get("where", VOID)
+    if isinstance(out.kind, k.Array) and arguments and isinstance(arguments[-1].kind, k.Array):
+        if keywords.keys() == {"out"}:
+            return store_in(t, out, call_ufunc(t, ufunc, arguments, {}))
+        is_mask = isinstance(where.kind, k.Array) and where.kind.item.family == "b"
+        if len(keywords) == 2 and is_mask and ufunc in (np.divide, np.sqrt, np.log):
+            harmless = t.apply(np.where, where, arguments[-1], boolean(True))
+            result = call_ufunc(t, ufunc, [*arguments[:-1], harmless], {})
+            return store_in(t, out, t.apply(np.where, where, result, out))
+    raise Unsupported(f"{ufunc.__name__}() with these arguments")
 
 
 def binary(t: Translation, op: Operator, a: Value, b: Value) -> Value:
@@ -60,7 +76,9 @@ def unary(t: Translation, op: Operator, value: Value) -> Value:
     return flow.attempt(t, compiled, lambda: escapes.ask(t, op.function, value))
 
 
-def in_place(t: Translation, op: Operator, target: Value, result: Value) -> Value:
+def store_in(t: Translation, target: Value, result: Value) -> Value:
+    """Put a ufunc's result in an array, as `+=` and `out=` do."""
+
     def store(result: Value) -> None:
         view = views.view_of(t, target)
         if not isinstance(result.kind, k.Array) or result.kind.ndim != len(view.dims):

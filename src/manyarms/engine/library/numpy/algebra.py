@@ -20,7 +20,8 @@ from manyarms.engine.translator.values import Value
 
 @primitive
 def _multiplied(t: Translation, a: Value, b: Value, label: Value) -> Value:
-    errors, operands = Errors(t, label.known), [views.view_of(t, each) for each in (a, b)]
+    operands = [views.view_of(t, each) for each in (a, b)]
+    errors = Errors(t, label.known, as_in_numpy=True)
     (result,), flags = borrowing.on_matrices(t, np.matmul, operands, bool(errors.watched))
     errors.add(flags)
     errors.report()

@@ -203,15 +203,15 @@ def dirichlet(rng: Any, /, alpha: Any) -> Any:
 
 
 @_method("multivariate_normal")
-def multivariate_normal(rng: Any, /, mean: Any, cov: Any) -> Any:
+def multivariate_normal(rng: Any, /, mean: Any, cov: Any, size: Any = None) -> Any:
     centre, spread = np.array(mean), np.array(cov, float)
-    if centre.ndim != 1 or spread.ndim != 2:
+    if centre.ndim != 1 or spread.ndim != 2 or not (size is None or _is_count(size)):
         decline()
     assert spread.shape == (len(centre), len(centre)) and np.isfinite(spread).all()
+    assert len(centre), "a mean was empty"
     u, s, vt = singular_values(spread)
     if not np.allclose(np.dot(vt.T * s, vt), spread, 1e-8, 1e-8):  # NumPy will warn
-        return ask(type(rng).multivariate_normal, rng, centre, spread)
-    x = standard_normal(rng, (1, len(centre)))
-    if is_legacy(rng):
-        return (np.dot(x, np.sqrt(s)[:, None] * vt) + centre)[0]
-    return (centre + x @ (u * np.sqrt(s)).T)[0]
+        return ask(type(rng).multivariate_normal, rng, centre, spread, size)
+    x = standard_normal(rng, (1 if size is None else size, len(centre)))
+    offsets = np.dot(x, np.sqrt(s)[:, None] * vt) if is_legacy(rng) else x @ (u * np.sqrt(s)).T
+    return (centre + offsets)[0] if size is None else centre + offsets

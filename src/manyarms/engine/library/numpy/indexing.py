@@ -15,6 +15,7 @@ from manyarms.engine.library.numpy.tools import (
     blank,
     check_writeable,
     is_out_of_order,
+    may_overlap,
     same_shape,
 )
 from manyarms.engine.library.primitives import ask, decline, positions
@@ -153,6 +154,7 @@ def _take(a: Any, index: Any) -> Any:
 
 def _put(a: Any, index: Any, value: Any) -> None:
     check_writeable(a)
+    assert not (may_overlap(a, index) or may_overlap(a, value)), "an array was filled from itself"
     is_mask = isinstance(index, np.ndarray) and index.dtype.kind == "b"
     if not isinstance(value, np.ndarray):
         number = a.dtype.type(value)

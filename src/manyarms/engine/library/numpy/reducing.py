@@ -118,6 +118,13 @@ def _float_totals(a: Any, axis: Any) -> Any:
     return along(_running_total, a, axis)
 
 
+def _is_simple(a: Any) -> bool:
+    """Whether the order in which NumPy adds up the items is that of `_float_totals`."""
+    if not isinstance(a, np.ndarray):
+        return True
+    return a.size <= _BUFFER and (a.ndim == 1 or is_dense(a) or (a.ndim == 2 and is_dense(a, True)))
+
+
 @replaces(np.sum, ndarray.sum)
 def total(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
     a = np.asarray(a)
@@ -125,7 +132,7 @@ def total(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
         decline()
     if a.dtype.kind != "f":
         return _reduced(_whole_total, a, axis, keepdims)
-    if a.size <= _BUFFER and (a.ndim == 1 or is_dense(a) or (a.ndim == 2 and is_dense(a, True))):
+    if _is_simple(a):
         made = _float_totals(a, axis)
         if math.isfinite(made) if axis is None or a.ndim == 1 else np.isfinite(made).all():
             return np.expand_dims(made, axis) if keepdims else made
@@ -146,19 +153,20 @@ def _count(a: Any, axis: Any) -> Any:
 
 @replaces(np.mean, ndarray.mean)
 def mean(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
-    a = _as_floats(a)
-    if not a.size:
+    numbers = _as_floats(a)
+    if not (0 < numbers.size <= _BUFFER and _is_simple(a)):
         return ask(np.mean, a, axis, keepdims=keepdims)
-    return total(a, axis, keepdims=keepdims) / _count(a, axis)
+    return total(numbers, axis, keepdims=keepdims) / _count(numbers, axis)
 
 
 @replaces(np.var, ndarray.var)
 def variance(a: Any, axis: Any = None, *, ddof: int = 0) -> Any:
-    a = _as_floats(a)
-    if not a.size or _count(a, axis) <= ddof:
+    numbers = _as_floats(a)
+    count = _count(numbers, axis)
+    if not (0 < numbers.size <= _BUFFER and _is_simple(a)) or count <= ddof:
         return ask(np.var, a, axis, ddof=ddof)
-    centre = total(a, axis, keepdims=axis is not None and a.ndim > 1) / _count(a, axis)
-    return total(np.square(a - centre), axis) / (_count(a, axis) - ddof)
+    centre = total(numbers, axis, keepdims=axis is not None and numbers.ndim > 1) / count
+    return total(np.square(numbers - centre), axis) / (count - ddof)
 
 
 replaces(np.std, ndarray.std)(lambda a, axis=None, *, ddof=0: np.sqrt(variance(a, axis, ddof=ddof)))

@@ -1,5 +1,6 @@
 """Finding, choosing and sorting items."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from manyarms.engine.translator.context import Translation
 from manyarms.engine.translator.registry import primitive, replaces
 from manyarms.engine.translator.values import Value
 
+_LARGEST = sys.float_info.max
 _CLIP = np._core.umath.clip  # type: ignore[attr-defined]
 
 
@@ -75,6 +77,28 @@ def clip(a: Any, a_min: Any, a_max: Any) -> Any:
     if a_max is None:
         return np.maximum(_as_numpy(a), a_min)
     return run_ufunc(_CLIP, _as_numpy(a), _operand(a_min), _operand(a_max))
+
+
+@replaces(np.nan_to_num)
+def nan_to_num(x: Any, *, nan: Any = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
+    given = at_least_vector(x)
+    if given.dtype is not np.dtype(float):
+        decline()
+    made = np.array(given)
+    made[np.isnan(given)] = float(nan)
+    made[given == np.inf] = _LARGEST if posinf is None else float(posinf)
+    made[given == -np.inf] = -_LARGEST if neginf is None else float(neginf)
+    return made[0] if isinstance(x, float) else made
+
+
+@replaces(np.nanargmax)
+def nanargmax(a: Any) -> Any:
+    vector = as_vector(np.asarray(a))
+    if vector.dtype.kind != "f":
+        return np.argmax(vector)
+    if np.isnan(vector).all():
+        raise ValueError
+    return np.argmax(np.where(np.isnan(vector), -np.inf, vector))
 
 
 @replaces(np.isclose)

@@ -91,6 +91,17 @@ def _widened(t: Translation, array: Value, axis: Value) -> Value:
 replaces(np.expand_dims)(lambda a, axis: _widened(np.asarray(a), axis))
 
 
+@replaces(np.squeeze, ndarray.squeeze)
+def squeeze(a: Any, /) -> Any:
+    if not isinstance(a, np.ndarray) or a.ndim > 2:
+        decline()
+    if a.ndim == 1:
+        return a if len(a) != 1 else ask(np.squeeze, a)
+    if (a.shape[0] == 1) == (a.shape[1] == 1):
+        return ask(np.squeeze, a)
+    return a[0] if len(a) == 1 else a[:, 0]
+
+
 def at_least_vector(value: Any) -> Any:
     return np.asarray(value if isinstance(value, (np.ndarray, list, tuple, range)) else (value,))
 

@@ -110,6 +110,13 @@ def same_shape(t: Translation, a: Value, b: Value) -> Value:
 
 
 @primitive
+def may_overlap(t: Translation, a: Value, b: Value) -> Value:
+    if not isinstance(b.kind, k.Array):
+        return boolean(False)
+    return boolean(view_of(t, a).buffer.equals(view_of(t, b).buffer))
+
+
+@primitive
 def along(t: Translation, function: Value, array: Value, axis: Value) -> Value:
     """An array of what a function gives for each vector along an axis."""
     view = view_of(t, array)
