@@ -4,7 +4,7 @@ WORD = 8
 
 # The heap starts with room for `setjmp`, and then these words. The roots go on from there: the
 # job, and the objects and native addresses from outside it.
-RESULT, TOP, LIMIT, OLDEST, STOP, DEPTH, CALLBACK, ROOTS = range(1024, 1088, WORD)
+RESULT, TOP, LIMIT, OLDEST, STOP, DEPTH, CALLBACK, SLOTS, ROOTS = range(1024, 1096, WORD)
 
 # A cell takes one word, and a second one for a tag if it holds values of several kinds.
 TAG = WORD

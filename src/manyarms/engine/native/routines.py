@@ -49,9 +49,7 @@ def _define_ask(code: Builder) -> None:
                         code.add(Jump(absent))
                 code.move(slots + size, row + 8 + size, Word(INT, layout.SLOT))
                 code.add(Jump(answered))
-            outcome.set(
-                code.call(code.load(POINTER, heap, layout.CALLBACK, None), INT, number, slots)
-            )
+            outcome.set(code.call(code.load(POINTER, heap, layout.CALLBACK, None), INT, number))
             with code.when(outcome.get().equals(REPEATABLE)):
                 code.store(ONE, row, 0, None)
                 code.move(row + 8, slots, size + layout.SLOT)

@@ -1,7 +1,6 @@
 """Answers a kernel's calls into Python."""
 
 import copy
-import ctypes
 import warnings
 from collections.abc import Callable
 from functools import cache, partial
@@ -18,7 +17,24 @@ from manyarms.engine.runtime.image import Image, Misfit
 from manyarms.engine.runtime.readback import Reader
 
 
+_MAX_VIEWS = 1000
+
+
 class _Arguments(Reader):
+    """Reads the arguments of one call after another."""
+
+    def __init__(self, image: Image) -> None:
+        super().__init__(image)
+        self._arrays: dict[Any, Any] = {}  # by header: each round tends to use the same memory
+
+    def _array(self, address: int, kind: k.Array) -> Any:
+        header = self.arena.span(address + layout.DATA, layout.WORD * (3 + 2 * kind.ndim))
+        if (key := (kind.item, bytes(header))) not in self._arrays:
+            if len(self._arrays) > _MAX_VIEWS:
+                self._arrays.clear()
+            self._arrays[key] = super()._array(address, kind)
+        return self._arrays[key]
+
     def _instance(self, address: int, shape: k.Shape) -> Any:
         """Making a generator takes longer than most calls, so the same few are used again."""
         return _scratch(shape.cls, len(self.built), get_ident())
@@ -28,68 +44,59 @@ _scratch = cache(lambda cls, *_: generators.blank(cls))
 
 
 class Answers:
-    def __init__(self) -> None:
+    def __init__(self, image: Image) -> None:
         self.effects: list[Callable[[], None]] = []  # prints that wait for their step to stand
         self.learned = False  # a call did something new, so the job must be translated again
         self.out_of_memory = False
+        self._image, self._reader = image, _Arguments(image)
         self._remembers = not _shows_every_warning()
 
-    def answer(self, image: Image, number: int, slots: int) -> int:
+    def answer(self, number: int) -> int:
         try:
-            return self._answer(image, image.program.escapes[number], slots)
+            return self._answer(self._image.program.escapes[number])
         except MemoryError:
             self.out_of_memory = True
         except Exception:  # the interpreter will make the same call, and raise
             pass
         return NO_ANSWER
 
-    def _answer(self, image: Image, escape: Escape, slots: int) -> int:
-        # The slots are on the kernel's stack, which is copied to where it can be read.
-        arena, size = image.arena, layout.SLOT * len(escape.cells)
-        place = image.slots
-        ctypes.memmove(place, slots, size)
-        reader = _Arguments(image)
+    def _answer(self, escape: Escape) -> int:
+        image, reader, cells = self._image, self._reader, escape.cells
+        end, lent = image.slots + layout.SLOT * len(cells), reader.built
+        lent.clear()
         if escape.draws:
-            address, shape = arena.get(place + size - layout.SLOT), escape.cells[-1].kinds[0]
-            reader.built[address] = generators.numpy_global(), shape
-            streams.read_state(arena, address, generators.numpy_global())
-        values = [
-            reader.get(place + layout.SLOT * at, cell) for at, cell in enumerate(escape.cells)
-        ]
-        if escape.effect:
-            values = copy.deepcopy(values)
+            address = image.arena.get(end - layout.SLOT)
+            lent[address] = generators.numpy_global(), cells[-1].kinds[0]
+            streams.read_state(image.arena, address, generators.numpy_global())
+        values = list(map(reader.get, range(image.slots, end, layout.SLOT), cells))
+        values = copy.deepcopy(values) if escape.effect else values
         keywords = dict(zip(escape.keywords, values[escape.count :], strict=False))
-        call = partial(escape.call, escape.function, values[: escape.count], keywords)
         if escape.effect:
-            self.effects.append(call)
+            self.effects.append(
+                partial(escape.call, escape.function, values[: escape.count], keywords)
+            )
             return ANSWERED
 
-        containers = [
-            (value, copy.copy(value))
-            for value, kind in reader.built.values()
-            if _is_container(kind)
-        ]
+        copies = {at: each for at, each in lent.items() if _is_container(each[1])}
+        contents = [list(map(id, value)) for value, _ in copies.values()]
         mark = generators.numpy_global_mark() if escape.may_draw and not escape.draws else None
-        result = call()
+        result = escape.call(escape.function, values[: escape.count], keywords)
         if mark is not None and mark != generators.numpy_global_mark():
             escape.lesson.draws = self.learned = True
             return NO_ANSWER
-        if any(list(map(id, now)) != list(map(id, before)) for now, before in containers):
+        if copies and contents != [list(map(id, lent.pop(at)[0])) for at in copies]:
             return NO_ANSWER  # it changed a list, of which it had only a copy
-        for address, (value, kind) in reader.built.items():
-            if objects.generator_size(kind.cls):
-                streams.write_state(arena, address, value)
-                image.fill(address, value, kind)  # type: ignore[arg-type]
-        lent = {at: each for at, each in reader.built.items() if not _is_container(each[1])}
-        ctypes.memset(place, 0, layout.SLOT)
+        for address, (value, kind) in lent.items():
+            if isinstance(kind, k.Shape) and objects.generator_size(kind.cls):
+                streams.take_state(image.arena, address, value)
+                image.fill(address, value, kind)
         try:
-            image.answer(place, result, escape.result, lent)
+            image.answer(end, result, escape.result, lent)
         except Misfit:
             if repr(result) not in map(repr, escape.lesson.results):
                 escape.lesson.results.append(copy.deepcopy(result))
                 self.learned = True
             return NO_ANSWER
-        ctypes.memmove(slots + size, place, layout.SLOT)
         return REPEATABLE if escape.repeatable and self._remembers else ANSWERED
 
 

@@ -29,7 +29,7 @@ class Misfit(Exception):
     """The job holds something that the program was not translated for."""
 
 
-@attrs.frozen(eq=False)
+@attrs.define(eq=False)
 class Buffer:
     """The memory of an array and its views: Python's own at `source`, the kernel's at `start`."""
 
@@ -44,7 +44,7 @@ class Buffer:
         return self.start != self.source
 
 
-@attrs.frozen(eq=False)
+@attrs.define(eq=False)
 class Original:
     value: Any
     kind: Any
@@ -72,10 +72,19 @@ class Image:
                 arena.set(address, root.address or arena.take(root.room))
         self._outside = False
         widest = max((len(escape.cells) for escape in program.escapes), default=0)
-        self.slots = arena.take(layout.SLOT * (widest + 1))  # for the arguments of a call
+        self.slots = arena.take(layout.SLOT * (widest + 1))  # for a call into Python
+        arena.set(arena.base + layout.SLOTS, self.slots)
 
     def answer(self, address: int, value: Any, cell: Cell, lent: dict[int, Any]) -> None:
         """Store what a call gave. That may be an array that it was lent, or a view of one."""
+        if objects.is_array(value) and value.base is None and value.flags.c_contiguous:
+            for kind in cell.kinds:  # the usual answer, a new array, takes the short way
+                if isinstance(kind, k.Array) and (kind.item.cls, kind.ndim) == (
+                    value.dtype.type,
+                    value.ndim,
+                ):
+                    self.arena.set(address + layout.TAG, self.program.tags.get(kind, 0))
+                    return self.arena.set(address, self._new_array(value))
         loaded = self._blocks, self._owners
         self._blocks, self._owners, self._answering = {}, {}, True
         try:
@@ -103,6 +112,9 @@ class Image:
             self.arena.set(address, self._block(value, kind))
 
     def _kind_in(self, cell: Cell, value: Any) -> Any:
+        for each in cell.kinds:
+            if each.cls is type(value) and isinstance(each, k.Number) and each is not k.INT:
+                return each
         try:
             kind = k.UNSET if value is MISSING else simple_kind(value)
         except Unsupported:
@@ -202,49 +214,67 @@ class Image:
                 raise Misfit
 
     def _array(self, value: Any, kind: k.Array) -> int:
-        is_constant = type(value) is constant_class() and not value.flags.writeable
-        flags = layout.CONSTANT if is_constant else layout.WRITEABLE * value.flags.writeable
-        data = value.__array_interface__["data"][0]
+        writeable, data = value.flags.writeable, value.ctypes.data
+        is_constant = type(value) is constant_class() and not writeable
+        flags = layout.CONSTANT if is_constant else layout.WRITEABLE * writeable
         if not value.flags.aligned:
             raise Misfit
-        if self._answering and (lender := self._lender(value)):
+        if self._answering and (lender := self._lender(data)):
             start = self.arena.get(lender + layout.BUFFER)
             flags = self.arena.get(lender + layout.FLAGS) if flags else 0
         else:
-            buffer = self._buffer(value, is_constant)
+            buffer = self._buffer(value, data, is_constant)
             start, data = buffer.start, buffer.start + data - buffer.source
             if not is_constant and not buffer.is_copy:
                 flags = layout.LENT if buffer.frozen else 0
         address = self._note(value, kind, layout.DIMS + 2 * WORD * value.ndim)
-        for place, word in enumerate((data, start, flags, *value.shape, *value.strides)):
-            self.arena.set(address + layout.DATA + WORD * place, word)
+        words = array("q", (data, start, flags, *value.shape, *value.strides))
+        self.arena.span(address + layout.DATA, WORD * len(words))[:] = words.tobytes()
         return address
 
-    def _lender(self, value: Any) -> int | None:
-        """The header of an array that a call was lent, if its answer is a view of that."""
-        if id(owner := _owner(value)) in self._owners:  # a part of this answer, already copied
-            return None
-        lent = (entry for entry in self._blocks.values() if isinstance(entry[1], k.Array))
-        return next(
-            (at for at, _, each in lent if _owner(each) is owner and each is not value), None
+    def _new_array(self, value: Any) -> int:
+        header = layout.DIMS + 2 * WORD * value.ndim
+        address = self.arena.take(header + WORD + value.nbytes)
+        data = address + header + WORD
+        words = array(
+            "q", (0, data, data, layout.WRITEABLE, *value.shape, *value.strides, value.nbytes)
         )
+        self.arena.span(address, header + WORD + value.nbytes)[:] = (
+            words.tobytes() + value.tobytes()
+        )
+        return address
 
-    def _buffer(self, value: Any, is_constant: bool) -> Buffer:
+    def _lender(self, data: int) -> int | None:
+        """The header of an array that a call was lent, if its answer is a view of that."""
+        for address, kind, _ in self._blocks.values():
+            if isinstance(kind, k.Array):
+                start = self.arena.get(address + layout.BUFFER)
+                size = (
+                    self.buffers[start].size
+                    if start in self.buffers
+                    else self.arena.get(start - WORD)
+                )
+                if start <= data < start + size:
+                    return address
+        return None
+
+    def _buffer(self, value: Any, data: int, is_constant: bool) -> Buffer:
         owner = _owner(value)
-        if id(owner) not in self._owners:
+        if id(owner) in self._owners:
+            return self._owners[id(owner)]
+        source, end = data, data + owner.nbytes
+        if owner is not value or not owner.flags.forc:
             source, end = sys.modules["numpy"].lib.array_utils.byte_bounds(owner)
-            size, start = end - source, source
-            lent = self._frozen and self._lending and size > _WORTH_LENDING and value.flags.forc
-            if self._answering or not (is_constant or self._outside or lent):
-                start = self.arena.take(WORD + size) + WORD
-                self.arena.set(start - WORD, size)
-                ctypes.memmove(start, source, size)
-            self._owners[id(owner)] = Buffer(
-                owner, source, start, size, self._frozen and not is_constant
-            )
-            if not self._answering:
-                self.buffers[start] = self._owners[id(owner)]
-        return self._owners[id(owner)]
+        size, start, frozen = end - source, source, self._frozen and not is_constant
+        lent = frozen and self._lending and size > _WORTH_LENDING and value.flags.forc
+        if self._answering or not (is_constant or self._outside or lent):
+            start = self.arena.take(WORD + size) + WORD
+            self.arena.set(start - WORD, size)
+            self.arena.span(start, size)[:] = ctypes.string_at(source, size)
+        buffer = self._owners[id(owner)] = Buffer(owner, source, start, size, frozen)
+        if not self._answering:
+            self.buffers[start] = buffer
+        return buffer
 
 
 def _owner(value: Any) -> Any:

@@ -23,7 +23,7 @@ _SLICE_SECONDS = 0.05
 _ARENA_SIZE, _MAX_ARENA_SIZE = 64 << 20, 8 << 30
 _MAX_HANDLES = 100_000
 _FIRST_BUDGET, _MAX_BUDGET = 64, 1 << 40
-_CALLBACK = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
+_CALLBACK = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)
 _spare_arenas: list[Arena] = []
 
 
@@ -109,6 +109,7 @@ class Machine:
             if not self._grow():
                 raise Misfit
         self.completed, self._played = self.saved, []
+        self._answers = Answers(self._image)
 
     def _grow(self) -> bool:
         with contextlib.suppress(OSError):
@@ -125,14 +126,12 @@ class Machine:
     def _play(self, budget: int) -> int:
         """One slice. Gives its status."""
         arena, self._answers.effects = self._arena, []
-        arena.set(
-            arena.base + layout.CALLBACK, ctypes.cast(self._callback, ctypes.c_void_p).value or 0
-        )
+        callback = _CALLBACK(self._answers.answer)
+        arena.set(arena.base + layout.CALLBACK, ctypes.cast(callback, ctypes.c_void_p).value or 0)
         may_draw = any(escape.may_draw for escape in self.program.escapes)
         with generators.numpy_global_kept() if may_draw else contextlib.nullcontext():
             status = self._kernel(arena.base, budget)
-        if self._answers.out_of_memory:
-            self._answers.out_of_memory, status = False, layout.OUT_OF_MEMORY
+        status = layout.OUT_OF_MEMORY if self._answers.out_of_memory else status
         if not status:
             self._played.append(budget)
             self.completed += arena.get(arena.base + layout.RESULT) // 2
@@ -148,8 +147,6 @@ class Machine:
             self._load()
 
     def _slices(self, slowest: float) -> HandBack | None:
-        self._answers = Answers()
-        self._callback = _CALLBACK(lambda *call: self._answers.answer(self._image, *call))
         budget, most, spent = _FIRST_BUDGET, _MAX_BUDGET, 0.0
         while True:
             used, began = self._arena.used, time.perf_counter()
@@ -179,7 +176,7 @@ class Machine:
 
     def _recover(self, status: int, budget: int) -> HandBack | None:
         """Go back to before a failure. Give up, unless a shorter slice or more memory may help."""
-        learned, self._answers.learned = self._answers.learned, False
+        learned = self._answers.learned
         reason = (
             ""
             if status == layout.OUT_OF_MEMORY

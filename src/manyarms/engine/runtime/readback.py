@@ -88,7 +88,9 @@ class Reader:
     def _memory(self, start: int) -> tuple[Any, bool]:
         """The bytes for the arrays of a buffer, and whether they are Python's own new copy."""
         buffer = self.image.buffers.get(start)
-        return _bytes_at(start, buffer.size if buffer else self.arena.get(start - WORD)), False
+        if buffer and not buffer.is_copy:
+            return _bytes_at(start, buffer.size, buffer.owner), False
+        return self.arena.span(start, self.arena.get(start - WORD)), False
 
     def _array(self, address: int, kind: k.Array) -> Any:
         first = self.arena.word(address + layout.DATA)
@@ -151,7 +153,7 @@ class Readback(Reader):
         if buffer and not buffer.frozen:
             return _bytes_at(buffer.source, buffer.size, buffer.owner), False
         if start not in self._copies:
-            self._copies[start] = super()._memory(start)[0].copy()
+            self._copies[start] = sys.modules["numpy"].array(super()._memory(start)[0])
         return self._copies[start], True
 
 

@@ -1,6 +1,9 @@
 """A generator's state, between its Python object and a kernel's memory."""
 
+import ctypes
+import sys
 from array import array
+from functools import cache
 from random import Random
 from typing import Any
 
@@ -27,6 +30,31 @@ def write_state(arena: Arena, address: int, generator: Any) -> None:
     arena.span(address + layout.STATE, 4 * STATE_WORDS)[:] = array("I", words).tobytes()
     for offset, value in ((layout.POSITION, position), (layout.MADE, 0), (layout.SEEDING, 0)):
         arena.set(address + offset, value)
+
+
+def take_state(arena: Arena, address: int, generator: Any) -> None:
+    """As `write_state`, but it may spoil the generator, and takes a tenth of the time."""
+    if type(generator).__name__ != "RandomState" or not _is_twister_in_view():
+        return write_state(arena, address, generator)
+    state = _in_view(generator)
+    normal = generator.standard_normal()
+    has_spare = _in_view(generator) == state  # which is given out without a draw
+    arena.span(address + layout.STATE, 4 * STATE_WORDS)[:] = state[:-4]
+    arena.floats[arena.word(address + layout.SPARE)] = normal if has_spare else 0.0
+    header = array("q", (array("i", state[-4:])[0], 0, 0, has_spare))
+    arena.span(address + layout.POSITION, WORD * len(header))[:] = header.tobytes()
+
+
+def _in_view(generator: Any) -> bytes:
+    return ctypes.string_at(generator._bit_generator.ctypes.state_address, 4 * (STATE_WORDS + 1))
+
+
+@cache
+def _is_twister_in_view() -> bool:
+    """Whether NumPy keeps the words and then the position at the address that it gives out."""
+    generator = sys.modules["numpy.random"].RandomState(0)
+    _, words, position, *_ = generator.get_state()
+    return _in_view(generator) == array("I", (*words, position)).tobytes()
 
 
 def read_state(arena: Arena, address: int, generator: Any) -> None:

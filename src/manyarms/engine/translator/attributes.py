@@ -87,7 +87,7 @@ def _of_singleton(t: Translation, owner: Value, name: str) -> Value:
     if (found := t.look_up(getattr, owner.known, name, MISSING)) is MISSING:
         raise Unsupported(f"the missing attribute .{name}")
     if getattr(found, "__self__", None) is owner.known and not isinstance(owner.known, ModuleType):
-        if escapes.can_ask(found):
+        if escapes.can_ask(found) and not registry.stand_in(getattr(found, "__func__", None)):
             return singleton(found)  # such as `scipy.stats.beta.ppf`
         return _bind(t, member(t, type(owner.known), name), owner, name)
     return constant(t, found)

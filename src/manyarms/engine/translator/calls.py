@@ -96,7 +96,7 @@ def _call_known(
 
     if any(getattr(kind, "fleeting", False) for value in arguments for kind in value.kinds):
         stand_in = None if package == "numpy" else stand_in
-    if stand_in and package == "numpy":
+    if stand_in and package in ("numpy", "scipy"):
         return _split_containers(t, arguments, or_in_python)
     if escapes.can_ask(function) or escapes.is_effect(function):
         return or_in_python(*arguments)

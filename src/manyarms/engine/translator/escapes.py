@@ -17,7 +17,7 @@ from typing import Any
 
 from manyarms.engine import generators
 from manyarms.engine.errors import AlreadyRefused, Unsupported
-from manyarms.engine.ir.nodes import EVERYWHERE, INT, NULL, POINTER, Word
+from manyarms.engine.ir.nodes import EVERYWHERE, INT, NULL, POINTER, Fence, Word
 from manyarms.engine.model import kinds as k
 from manyarms.engine.model import layout, objects
 from manyarms.engine.model.facts import simple_kind
@@ -126,7 +126,8 @@ def _kind_of_answer(t: Translation, example: Any, lent: bool) -> Kind:
 
 def _emit(t: Translation, escape: Escape, values: list[Value], has_objects: bool) -> Word:
     code, size = t.code, layout.SLOT * (len(values) + 1)
-    slots = code.scratch(size)
+    slots = code.load(POINTER, t.heap, layout.SLOTS, "roots", field=True)
+    code.add(Fence())  # the last call used the same slots, as other regions
     code.clear(slots, Word(INT, size))
     for place, (cell, value) in enumerate(zip(escape.cells, values, strict=True)):
         memory.put(t, cell, slots, layout.SLOT * place, value, fresh=True)

@@ -75,6 +75,29 @@ def gamma(rng: Any, /, shape: Any, scale: Any = 1.0, size: Any = None) -> Any:
     return for_each(lambda a, s: _scale(s) * samplers.gamma(rng, float(a)), size, shape, scale)
 
 
+_method("standard_gamma")(lambda rng, /, shape, size=None: gamma(rng, shape, 1.0, size))
+_method("standard_exponential")(lambda rng, /, size=None: exponential(rng, 1.0, size))
+
+
+def _half(freedom: Any) -> float:
+    assert freedom > 0, "the degrees of freedom were not positive"
+    return float(freedom) / 2.0
+
+
+@_method("chisquare")
+def chisquare(rng: Any, /, df: Any, size: Any = None) -> Any:
+    return for_each(lambda df: 2.0 * samplers.gamma(rng, _half(df)), size, df)
+
+
+@_method("standard_t")
+def standard_t(rng: Any, /, df: Any, size: Any = None) -> Any:
+    def one(df: float) -> float:
+        half, top = _half(df), samplers.normal(rng)
+        return math.sqrt(half) * top / math.sqrt(samplers.gamma(rng, half))
+
+    return for_each(one, size, df)
+
+
 @_method("beta")
 def beta(rng: Any, /, a: Any, b: Any, size: Any = None) -> Any:
     return for_each(lambda a, b: samplers.beta(rng, float(a), float(b)), size, a, b)

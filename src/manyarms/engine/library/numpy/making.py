@@ -47,6 +47,7 @@ replaces(ndarray.ndim)(each_kind(lambda t, a: integer(a.kind.ndim)))
 replaces(ndarray.size)(each_kind(lambda t, a: integer(views.size_of(view_of(t, a).dims))))
 replaces(ndarray.__len__)(each_kind(lambda t, a: integer(view_of(t, a).dims[0])))
 replaces(np.shape)(lambda a: np.asarray(a).shape)
+replaces(np.ndim)(lambda a: 0 if isinstance(a, (int, float, np.generic)) else np.asarray(a).ndim)
 replaces(np.size)(lambda a: np.asarray(a).size)
 replaces(ndarray.fill)(lambda a, value, /: assign(a, a.dtype.type(value)))
 

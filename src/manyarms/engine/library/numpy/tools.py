@@ -181,6 +181,8 @@ def _dtypes(kinds: tuple[k.Kind, ...], depth: int = 0) -> set[Any]:
     for kind in kinds:
         if isinstance(kind, k.Number | k.Array):
             found.add(np.dtype(getattr(kind, "item", kind).cls))
+        elif kind == k.NONE and kinds[1:]:
+            continue  # which hands back, should it turn up
         elif kind.cls is range:
             found.add(np.dtype(int))
         elif not isinstance(kind, k.Shape) or not issubclass(kind.cls, list | tuple) or depth > 8:
