@@ -1,6 +1,7 @@
 """`compare` beside hand-written C++. Needs g++. Arguments pick tables or policies by name."""
 
 import math
+import runpy
 import subprocess
 import sys
 import tempfile
@@ -84,13 +85,20 @@ def against(program, problems, names):
 
 
 def plug_ins(program):
-    header("Plug-in", "Arms", "Compiled, ns", "Interpreted, ns", "Gain", "Time over C++'s")
-    for name, policy in (("epsilon-greedy", TextbookEpsilonGreedy()), ("ucb1", TextbookUCB1())):
-        for arms in (3, 10, 50):
-            ours = per_round(bernoulli(arms), policy)
-            slow = per_round(bernoulli(arms), policy, engine="python", target=0.1)
-            theirs = baseline(program, name, arms, None, 10_000)
-            row(name, arms, ours, slow, slow / ours, f"{ours / theirs:.2f}")
+    written = runpy.run_path(str(Path(__file__).parents[1] / "plugins" / "idioms.py"))
+    header("Written as a plug-in", *(f"{arms} arms" for arms in (3, 10, 50)))
+    for label, name, policy in (
+        ("Epsilon-greedy, with lists", "epsilon-greedy", TextbookEpsilonGreedy()),
+        ("UCB1, with `math`", "ucb1", TextbookUCB1()),
+        ("Epsilon-greedy, with NumPy", "epsilon-greedy", written["NumPyEpsilonGreedy"]()),
+        ("UCB1, with NumPy", "ucb1", written["NumPyUCB"]()),
+        ("Thompson sampling, with NumPy", "thompson", written["NumPyThompson"]()),
+    ):
+        ratios = (
+            baseline(program, name, arms, None, 10_000) / per_round(bernoulli(arms), policy)
+            for arms in (3, 10, 50)
+        )
+        row(label, *(f"{ratio:.2f}" for ratio in ratios))
 
 
 def main(wanted):

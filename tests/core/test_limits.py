@@ -87,9 +87,7 @@ class Stubborn(Policy):
 
 
 def test_endless_rejection_is_an_error():
-    with pytest.raises(
-        ValueError, match=r"round 100 over 250,000 times .* available"
-    ):
+    with pytest.raises(ValueError, match=r"round 100 over 250,000 times .* available"):
         Runner(Mortal([0.9, 0.1]), Stubborn()).run(200)
 
 

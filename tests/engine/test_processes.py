@@ -107,3 +107,10 @@ except KeyboardInterrupt:
         assert process.communicate(timeout=60)[0].split()[-1] == "stopped"
     finally:
         process.kill()
+
+
+def test_what_was_generated_can_be_looked_at(tmp_path, monkeypatch):
+    monkeypatch.setenv("MANYARMS_DUMP", str(tmp_path / "dump"))
+    output(tmp_path, SCRIPT.format(arm=0))
+    for ending in ("?????.ll", ".optimised.ll", ".s"):
+        assert any("kernel" in file.read_text() for file in tmp_path.glob(f"dump/*{ending}"))

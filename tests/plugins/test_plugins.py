@@ -9,7 +9,7 @@ import textwrap
 
 import pytest
 from exactness import exactly
-from plugins import containers, coursework, outsiders, research, worlds
+from plugins import containers, coursework, idioms, outsiders, research, worlds
 
 from manyarms import Environment, NotCompilable, Policy, Runner
 from manyarms.environments import Bernoulli
@@ -142,3 +142,13 @@ def test_a_subclass_of_random_is_honoured():
     assert runs[0] == runs[1] != runner.run(100, seed=3)
     with pytest.raises(NotCompilable, match="Antithetic"):
         runner.run(100, engine="compiled", rng=outsiders.Antithetic(3))
+
+
+@pytest.mark.parametrize(("cls", "environment"), idioms.PORTS)
+def test_numpy_as_people_write_it_compiles_and_agrees(cls, environment):
+    runner = Runner(environment, cls())
+    compiled, interpreted = (
+        ending(runner.run(ROUNDS, engine=engine, replication=1))
+        for engine in ("compiled", "python")
+    )
+    assert compiled == interpreted

@@ -85,7 +85,17 @@ def _link(source: str, exports: tuple[str, ...], imports: dict[str, int]) -> Any
         for name in exports:
             library.export_symbol(name)
         _libraries[source] = library.link(linker, path.name)
+        if folder := os.environ.get("MANYARMS_DUMP"):
+            _dump(source, Path(folder, path.name[:12]))
     return _libraries[source]
+
+
+def _dump(source: str, stem: Path) -> None:
+    stem.parent.mkdir(parents=True, exist_ok=True)
+    module = optimised(source)
+    stem.with_suffix(".ll").write_text(source)
+    stem.with_suffix(".optimised.ll").write_text(str(module))
+    stem.with_suffix(".s").write_text(_machine().emit_assembly(module))
 
 
 def _path(source: str) -> Path:

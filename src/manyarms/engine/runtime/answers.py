@@ -16,7 +16,6 @@ from manyarms.engine.runtime import streams
 from manyarms.engine.runtime.image import Image, Misfit
 from manyarms.engine.runtime.readback import Reader
 
-
 _MAX_VIEWS = 1000
 
 
