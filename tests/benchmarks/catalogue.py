@@ -116,10 +116,11 @@ def pymab_time(name, environment):
     return seconds(experiment.run, repeats=2) / (2 * ROUNDS) * 1e9
 
 
-def peers():
+def peers(only=None):
     header("Policy", "Arms", "Compiled", "Interpreted", "river", "PyMAB", "Lead over the quicker")
     for name, policy, usual, rounds in problems():
-        for environment in [bernoulli(3), usual, bernoulli(50)] if name in HEADLINE else [usual]:
+        sizes = [bernoulli(3), usual, bernoulli(50)] if name in HEADLINE else [usual]
+        for environment in sizes if only is None else [usual] * (name in only):
             compiled = per_round(environment, policy, rounds, target=0.15)
             interpreted = per_round(environment, policy, rounds, "python", target=0.04)
             theirs = [river_time(name, environment), pymab_time(name, environment)]

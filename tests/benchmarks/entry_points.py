@@ -18,18 +18,12 @@ from timing import bernoulli, header, row, seconds
 TESTS = Path(__file__).parents[1]
 sys.path.insert(0, str(TESTS))
 
-PLAN = "plan --baseline 4% --lift 10% --variants 4 --days 28 --replications 1000"
 COMMANDS = [
-    "--help",
     "run --rates 0.3,0.5,0.4 --rounds 2000",
-    "run --rates 0.3,0.5,0.4 --rounds 2000 --policy ucb1",
-    "list",
     "compare --rates 0.3,0.5,0.4",
-    "compare --rates 0.3,0.5,0.4 --report report.html",
-    "compare testbed.toml --plot reward.png --plot optimal.png",
+    "compare testbed.toml --report report.html",
     "check --policy ucb1",
-    f"{PLAN} --visitors-per-day 1000",
-    f"{PLAN} --visitors-per-day 1000000",
+    "plan --baseline 4% --lift 25% --variants 3 --visitors-per-day 2000 --days 28",
     "analyze small.csv",
     "analyze large.csv",
     "replay small.csv --constant-split",
@@ -53,7 +47,7 @@ sys.path.insert(0, {tests!r})
 from {module} import {function} as play
 began = time.perf_counter()
 play({rates}, 50_000, 0.1, 0)
-print(time.perf_counter() - began, "numpy" in sys.modules or "numba" in sys.modules)
+print(time.perf_counter() - began, "numpy" in sys.modules or "llvmlite" in sys.modules)
 """
 
 
@@ -93,13 +87,12 @@ def commands():
 
 def scale():
     header("Policy", "Rounds", "Replications", "Workers", "Seconds", "MB")
-    sizes = [(10**8, 1, 1), (10**9, 1, 1), (100, 10**5, 1), (100, 10**6, 1)]
+    sizes = [(10**9, 1, 1), (100, 10**6, 1)]
     studies = [("EpsilonGreedy", *size) for size in sizes]
-    studies += [("EpsilonGreedy", 10_000, 20_000, workers) for workers in (1, 2)]
     studies += [("Thompson", 10_000, 4000, workers) for workers in (1, 2)]
     for policy, rounds, replications, workers in studies:
         source = STUDY.format(**locals())
-        _, megabytes, took = min((measure(["-c", source]) for _ in range(2)), key=lambda m: m[0])
+        _, megabytes, took = measure(["-c", source])
         cells = f"{rounds:,}", f"{replications:,}", workers, f"{float(took):.2f}"
         row(policy, *cells, f"{megabytes:.0f}")
 

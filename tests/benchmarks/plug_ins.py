@@ -48,7 +48,8 @@ def main(file=Path(__file__).parents[1] / "plugins" / "idioms.py", *names):
         if compiled := [gain for gain in found if gain]:
             kind = "Contextual" if contextual else "Plain"
             median = statistics.median(compiled)
-            print(f"{kind}: {len(compiled)} of {len(found)} compile; median gain {median:.1f}")
+            share = f"{len(compiled)} of {len(found)}"
+            print(f"\n{kind} policies: {share} compile, and the median gain is {median:.0f}.")
 
 
 if __name__ == "__main__":

@@ -30,11 +30,12 @@ def per_round(environment, policy, rounds=10_000, engine="compiled", target=0.4,
     def study(replications):
         compare(environment, [policy], rounds, replications, workers=1, engine=engine, **options)
 
-    study(1)
+    compare(environment, [policy], min(rounds, 100), 1, workers=1, engine=engine, **options)
     replications = 1
     while (took := seconds(lambda: study(replications))) < target / 2:  # noqa: B023
         replications = max(2 * replications, min(int(replications * target / took), 10**6))
-    took = min(took, seconds(lambda: study(replications), repeats=2))
+    if took < 2 * target:
+        took = min(took, seconds(lambda: study(replications), repeats=2))
     return took / (rounds * replications) * 1e9
 
 

@@ -1,10 +1,11 @@
-"""`compare` beside hand-written C++. Needs g++. Arguments pick tables or policies by name."""
+"""`compare` beside hand-written C++. Needs g++. Arguments pick policies, or `plug-ins`."""
 
 import math
 import runpy
 import subprocess
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 
 from timing import bernoulli, header, per_round, row
@@ -18,16 +19,17 @@ POLICIES = {
     "ucb1": UCB1(),
     "thompson": Thompson(),
     "kl-ucb": KLUCB(),
+    "linucb": LinUCB(),
 }
-# Name, arms, lowest and highest rate, rounds.
-HEADLINE = [(f"{arms} arms", arms, None, 10_000) for arms in (3, 10, 50)]
-OTHERS = [
-    ("10 arms at 2.0% to 2.2%", 10, (0.02, 0.022), 10_000),
-    ("10 equal arms", 10, (0.5, 0.5), 10_000),
-    ("1,000 arms", 1000, None, 10_000),
-    ("10 arms, 100 rounds", 10, None, 100),
-    ("10 arms, 10 million rounds", 10, None, 10_000_000),
-]
+# Arms, lowest and highest rate, rounds.
+PROBLEMS = {
+    **{f"{arms} arms": (arms, None, 10_000) for arms in (3, 10, 50)},
+    "1,000 arms": (1000, None, 10_000),
+    "10 arms at 2.0% to 2.2%": (10, (0.02, 0.022), 10_000),
+    "10 equal arms": (10, (0.5, 0.5), 10_000),
+    "10 arms, 100 rounds": (10, None, 100),
+    "10 arms, 10 million rounds": (10, None, 10_000_000),
+}
 
 
 class TextbookEpsilonGreedy(Policy):
@@ -62,29 +64,41 @@ class TextbookUCB1(Policy):
         )
 
 
-def baseline(program, name, arms, span, rounds):
+@cache
+def built():
+    folder, source = tempfile.TemporaryDirectory(), Path(__file__).with_name("loop.cpp")
+    program = Path(folder.name, "loop")
+    subprocess.run(["g++", "-O3", "-march=native", source, "-o", program], check=True)
+    return program, folder
+
+
+@cache
+def baseline(name, arms, span, rounds):
     def run(replications):
-        command = [program, name, arms, rounds, replications, *(span or ())]
+        command = [built()[0], name, arms, rounds, replications, *(span or ())]
         return float(subprocess.check_output([str(part) for part in command]).split()[0])
 
     first = run(max(1, 20_000 // rounds))
-    replications = max(1, int(0.3e9 / first / rounds))
-    return min(run(replications) for _ in range(3 if first * rounds < 1e9 else 1))
+    if first * rounds > 3e8:
+        return first
+    return min(run(int(0.2e9 / first / rounds) + 1) for _ in range(3))
 
 
-def against(program, problems, names):
-    header("Policy", "Problem", "manyarms, ns", "C++, ns", "Times as fast")
-    for name in names:
-        for problem, arms, span, rounds in problems:
-            if name == "linucb":
-                ours = per_round(Linear(arms, 10), LinUCB(), rounds)
-            else:
-                ours = per_round(bernoulli(arms, span), POLICIES[name], rounds)
-            theirs = baseline(program, name, arms, span, rounds)
-            row(name, problem, ours, theirs, f"{theirs / ours:.2f}")
+def cell(name, arms, span, rounds):
+    if name == "linucb" and span:
+        return ""
+    environment = Linear(arms, 10) if name == "linucb" else bernoulli(arms, span)
+    ours = per_round(environment, POLICIES[name], rounds)
+    return f"{baseline(name, arms, span, rounds) / ours:.1f} ({ours:,.0f} ns)"
 
 
-def plug_ins(program):
+def built_ins(names=POLICIES):
+    header("Problem", *(type(POLICIES[name]).__name__ for name in names))
+    for label, problem in PROBLEMS.items():
+        row(label, *(cell(name, *problem) for name in names))
+
+
+def plug_ins():
     written = runpy.run_path(str(Path(__file__).parents[1] / "plugins" / "idioms.py"))
     header("Written as a plug-in", *(f"{arms} arms" for arms in (3, 10, 50)))
     for label, name, policy in (
@@ -95,25 +109,11 @@ def plug_ins(program):
         ("Thompson sampling, with NumPy", "thompson", written["NumPyThompson"]()),
     ):
         ratios = (
-            baseline(program, name, arms, None, 10_000) / per_round(bernoulli(arms), policy)
+            baseline(name, arms, None, 10_000) / per_round(bernoulli(arms), policy)
             for arms in (3, 10, 50)
         )
         row(label, *(f"{ratio:.2f}" for ratio in ratios))
 
 
-def main(wanted):
-    tables = wanted & {"headline", "others", "plug-ins"} or {"headline", "others", "plug-ins"}
-    names = [name for name in (*POLICIES, "linucb") if name in wanted] or [*POLICIES, "linucb"]
-    with tempfile.TemporaryDirectory() as folder:
-        program, source = Path(folder, "loop"), Path(__file__).with_name("loop.cpp")
-        subprocess.run(["g++", "-O3", "-march=native", source, "-o", program], check=True)
-        if "headline" in tables:
-            against(program, HEADLINE, names)
-        if "others" in tables:
-            against(program, OTHERS, [name for name in names if name != "linucb"])
-        if "plug-ins" in tables:
-            plug_ins(program)
-
-
 if __name__ == "__main__":
-    main(set(sys.argv[1:]))
+    plug_ins() if sys.argv[1:] == ["plug-ins"] else built_ins(sys.argv[1:] or POLICIES)
