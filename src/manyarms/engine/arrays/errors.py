@@ -10,7 +10,7 @@ from manyarms.engine.ir.builder import RARELY
 from manyarms.engine.ir.nodes import INT, ZERO, Word
 from manyarms.engine.model.kinds import Number
 from manyarms.engine.native import routines
-from manyarms.engine.translator import escapes, memory
+from manyarms.engine.translator import escapes, memory, registry
 from manyarms.engine.translator.context import Translation
 from manyarms.engine.translator.values import integer
 
@@ -42,7 +42,7 @@ class Errors:
         modes = dict(t.look_up(_modes)) | dict(t.frame.errstate)
         self._t, self._operation, self._noted = t, operation, False
         self._warned = sum(_ERRORS[name][0] for name, mode in modes.items() if mode == "warn")
-        if t.stands_in_for_numpy and not as_in_numpy:
+        if registry.is_library(t.frame.function) and not as_in_numpy:
             self._warned = 0
         self.watched = sum(_ERRORS[name][0] for name, mode in modes.items() if mode != "ignore")
         self._flags = t.code.variable(INT, ZERO)

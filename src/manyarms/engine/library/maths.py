@@ -20,8 +20,8 @@ def _from_c(name: str) -> Any:
 
 for _name in _FROM_C.split():
     replaces(getattr(math, _name))(_from_c(_name))
-for _name, _how in {"floor": "floor", "ceil": "ceil", "trunc": None}.items():
-    replaces(getattr(math, _name))(each_kind(partial(rounded, _how)))
+for _name in ("floor", "ceil", "trunc"):
+    replaces(getattr(math, _name))(each_kind(partial(rounded, _name)))
 _natural_log = _from_c("log")
 
 

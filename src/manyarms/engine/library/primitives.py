@@ -121,16 +121,20 @@ def _float(t: Translation, value: Value, /) -> Value:
     return scalars.real(scalars.to_float(t, value))
 
 
-def rounded(how: str | None, t: Translation, value: Value) -> Value:
-    if not isinstance(value.kind, k.Number):
+def rounded(name: str, t: Translation, value: Value) -> Value:
+    """What a special method such as `__floor__` gives. Not all of NumPy's scalars have each."""
+    if name in ("floor", "ceil") and not hasattr(value.cls, f"__{name}__"):
+        value = _float(t, value)
+    if not isinstance(value.kind, k.Number) or not hasattr(value.cls, f"__{name}__"):
         raise Unsupported(f"{value.description} in place of a number")
     if value.kind.family != "f":
         return integer(t.code.to_int(value.word))
+    how = {"floor": "floor", "ceil": "ceil", "round": "rint"}.get(name)
     return integer(scalars.truncate(t, t.code.intrinsic(how, value.word) if how else value.word))
 
 
-replaces(int)(each_kind(partial(rounded, None)))
-replaces(round)(each_kind(partial(rounded, "rint")))
+replaces(int)(each_kind(partial(rounded, "int")))
+replaces(round)(each_kind(partial(rounded, "round")))
 
 
 @replaces(int.bit_length)

@@ -145,15 +145,12 @@ class Translation:
         self.checks.append(f"{self.where()}: {reason}")
         return layout.FIRST_CHECK + len(self.checks) - 1
 
-    @property
-    def stands_in_for_numpy(self) -> bool:
-        """If so, the steps here are not NumPy's own, and may trip or warn where those do not."""
-        return any(_FOR_NUMPY in str(frame.function.__module__) for frame in self.frames)
-
     def handler(self, raises: type | None) -> Exit | None:
         if raises is None or not self.frame.handlers:
             return None
-        if self.stands_in_for_numpy and not issubclass(raises, ValueError):
+        # A stand-in for NumPy may trip where NumPy does not. It means only its ValueErrors.
+        stands_in = any(_FOR_NUMPY in str(frame.function.__module__) for frame in self.frames)
+        if stands_in and not issubclass(raises, ValueError):
             return None
         handlers = reversed(self.frame.handlers)
         return next((end for caught, end in handlers if issubclass(raises, caught)), None)

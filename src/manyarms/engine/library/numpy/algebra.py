@@ -21,7 +21,7 @@ from manyarms.engine.translator.values import Value
 @primitive
 def _multiplied(t: Translation, a: Value, b: Value, label: Value) -> Value:
     operands = [views.view_of(t, each) for each in (a, b)]
-    errors = Errors(t, label.known, as_in_numpy=True)
+    errors = Errors(t, label.known, label.known == "matmul")  # only newer NumPy warns in `dot`
     (result,), flags = borrowing.on_matrices(t, np.matmul, operands, bool(errors.watched))
     errors.add(flags)
     errors.report()
