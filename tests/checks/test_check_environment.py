@@ -5,6 +5,7 @@ import itertools
 import math
 import os
 import random
+import uuid
 
 import numpy as np
 import pytest
@@ -66,9 +67,9 @@ BROKEN = [
     (broken(n_arms=3), Rule.NO_ERROR, "IndexError"),
     (broken(accepts=lambda _, arm, rng: False), Rule.NO_ERROR, "rejects every round"),
     (broken(n_features=2, context=lambda _: [1.0]), Rule.NO_ERROR, "n_features is 2"),
-    (broken(pull=lambda _, arm, rng: os.urandom(1)[0]), Rule.SAME_SEED, "round"),
-    (broken(pull=lambda _, arm, rng: random.random()), Rule.ONLY_RNG, "of random"),
-    (broken(pull=lambda _, arm, rng: np.random.normal()), Rule.ONLY_RNG, "numpy.random"),
+    (broken(pull=lambda _, arm, rng: uuid.uuid4().int % 256), Rule.SAME_SEED, "round"),
+    (broken(pull=lambda _, arm, rng: os.urandom(1)[0]), Rule.ONLY_RNG, "urandom"),
+    (broken(pull=lambda _, arm, rng: random.Random().random()), Rule.ONLY_RNG, "no seed"),
     (broken(pull=lambda _, arm, rng: next(TICKS)), Rule.NO_LEAK, "TICKS"),
     (broken(pull=lambda _, arm, rng: math.nan), Rule.VALID_REWARDS, "nan"),
     (broken(pull=lambda _, arm, rng: None), Rule.VALID_REWARDS, "None"),
@@ -153,7 +154,7 @@ def test_every_broken_rule_is_reported():
         advance=fading,
         reward_range=(0, 0.5),
         arm_features=lambda _, arm: [math.nan],
-        observation=lambda _: random.random(),
+        observation=lambda _: uuid.uuid4().int,
     )
     with pytest.raises(CheckFailed) as failure:
         check_environment(environment, rounds=500)
@@ -161,7 +162,7 @@ def test_every_broken_rule_is_reported():
         Rule.PROMISES,
         Rule.VALID_REWARDS,
         Rule.VALID_FEATURES,
-        Rule.ONLY_RNG,
+        Rule.SAME_SEED,
     }
 
 

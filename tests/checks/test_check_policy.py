@@ -5,6 +5,7 @@ import math
 import os
 import pickle
 import random
+import uuid
 
 import numpy as np
 import pytest
@@ -15,7 +16,6 @@ from manyarms.checks import CheckFailed, Rule
 from manyarms.core import RewardCheck
 from manyarms.environments import Linear, Sleeping
 
-SHARED = np.random.default_rng(0)
 HISTORY = []
 
 
@@ -34,14 +34,6 @@ class ClassCounts(Policy):
     def select(self, step, rng):
         self.counts[0] += 1
         return self.counts[0] // 7 % step.n_arms
-
-
-class OwnSeed(Policy):
-    def reset(self, step):
-        self.rng = random.Random(42)
-
-    def select(self, step, rng):
-        return self.rng.randrange(step.n_arms) if rng.random() < 0.5 else 0
 
 
 class ForgetsThatExploringHitsTheLeader(Policy):
@@ -108,11 +100,9 @@ BROKEN = [
     (broken(select=lambda _, step, rng: -1), Rule.VALID_ARMS, "chose -1"),
     (broken(select=lambda _, step, rng: None), Rule.VALID_ARMS, "chose None"),
     (broken(recommend=lambda _, step, rng: 0.0), Rule.VALID_ARMS, "chose 0.0"),
-    (broken(select=lambda _, step, rng: os.urandom(1)[0] % step.n_arms), Rule.SAME_SEED, "round"),
-    (broken(select=lambda _, step, rng: random.randrange(3)), Rule.ONLY_RNG, "of random"),
-    (broken(select=lambda _, step, rng: np.random.randint(3)), Rule.ONLY_RNG, "numpy.random"),
-    (broken(select=lambda _, step, rng: SHARED.integers(3)), Rule.ONLY_RNG, "SHARED"),
-    (OwnSeed(), Rule.ONLY_RNG, "self.rng"),
+    (broken(select=lambda _, step, rng: uuid.uuid4().int % step.n_arms), Rule.SAME_SEED, "round"),
+    (broken(select=lambda _, step, rng: os.urandom(1)[0] % 3), Rule.ONLY_RNG, "urandom"),
+    (broken(select=lambda *_: np.random.default_rng(0).integers(3)), Rule.ONLY_RNG, "one seed"),
     (ClassCounts(), Rule.NO_LEAK, "ClassCounts.counts"),
     (broken(select=remembering), Rule.NO_LEAK, "HISTORY"),
     (broken(update=smoothing), Rule.STEP_UNTOUCHED, "update changed step.totals"),
@@ -232,13 +222,13 @@ def rules_broken(policy, environment=None):
 
 def test_every_broken_rule_is_reported():
     policy = broken(
-        select=lambda _, step, rng: random.randint(0, step.n_arms),
+        select=lambda _, step, rng: uuid.uuid4().int % (step.n_arms + 1),
         update=smoothing,
         probabilities=lambda _, step: [0.5] * 3,
     )
     assert rules_broken(policy) == {
         Rule.VALID_ARMS,
-        Rule.ONLY_RNG,
+        Rule.SAME_SEED,
         Rule.STEP_UNTOUCHED,
         Rule.SUM_TO_ONE,
     }
@@ -251,7 +241,7 @@ def test_every_broken_rule_is_reported():
     [
         lambda _, step, rng: step.context[0],
         lambda _, step, rng: -1,
-        lambda _, step, rng: random.randrange(step.n_arms),
+        lambda _, step, rng: random.Random().randrange(step.n_arms),
         remembering,
     ],
 )

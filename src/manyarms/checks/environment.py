@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import cast
 
 import attrs
 import numpy as np
@@ -13,8 +12,8 @@ from manyarms.checks.repeatability import (
     check_engines,
     check_repeatable,
     difference,
-    global_generators_untouched,
     play,
+    seedable,
 )
 from manyarms.checks.rules import Findings, Rule, blame
 from manyarms.checks.watched_environment import WatchedEnvironment
@@ -65,9 +64,8 @@ def check_environment(environment: Environment, rounds: int = 12_000) -> None:
 
 @contextmanager
 def _stage(environment: Environment, findings: Findings) -> Iterator[None]:
-    with findings.noting(), global_generators_untouched(environment):  # noqa: SIM117
-        with blame(Rule.NO_ERROR, environment):
-            yield
+    with findings.noting(), blame(Rule.NO_ERROR, environment), seedable():
+        yield
 
 
 def _check_pulls(
@@ -109,7 +107,6 @@ def _watch(
     run = runner.set_up(min(rounds, 1 + MAX_NUMBERS // max(features, 1)), record=True)
     environment, size = run.environment, run.step.n_arm_features
     watched = WatchedEnvironment(environment, findings, size, ask, environment.reward_range)
-    run.environment = cast(Environment, watched)
     if runner.slate == 1:  # the stand-in asks for the one mean that matters, or for none
         run.regret = None
-    return play(run, environment, seed), watched
+    return play(run, seed, environment=watched), watched

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from copy import deepcopy
 from itertools import pairwise
 from types import CodeType
-from typing import cast
 
 import attrs
 
@@ -15,8 +13,8 @@ from manyarms.checks.repeatability import (
     Transcript,
     check_engines,
     check_repeatable,
-    global_generators_untouched,
     play,
+    seedable,
 )
 from manyarms.checks.rules import UNREPEATABLE, Findings, Rule, blame
 from manyarms.checks.state import reachable
@@ -31,6 +29,7 @@ from manyarms.core import (
     promises,
     provides,
 )
+from manyarms.engine import replica
 
 ROUNDS = 200
 FEW_ROUNDS = 40
@@ -88,10 +87,8 @@ class _Watch:
     @contextmanager
     def stage(self, rule: Rule, advice: str = "") -> Iterator[None]:
         """A part of the check, in which any error from the policy is a breach of `rule`."""
-        policy = self.policy
-        with self.findings.noting(), global_generators_untouched(policy):  # noqa: SIM117
-            with blame(rule, policy, advice):
-                yield
+        with self.findings.noting(), blame(rule, self.policy, advice), seedable():
+            yield
 
     def run(
         self,
@@ -107,11 +104,10 @@ class _Watch:
         policy, findings = run.policy, self.findings
         blank = first_step(runner.environment, rounds, runner.slate)
         check_untouched(policy, "prepare", fields_of(blank), run.step, findings)
-        unstarted = deepcopy(policy) if poll and promises(policy, "counts_only") else None
+        unstarted = replica(policy) if poll and promises(policy, "counts_only") else None
         if findings.any_of(Rule.VALID_ARMS):  # it needs no edge case to go wrong
             arm_rule = Rule.VALID_ARMS
-        run.policy = cast(Policy, WatchedPolicy(policy, findings, arm_rule, poll, unstarted))
-        return play(run, policy, seed)
+        return play(run, seed, policy=WatchedPolicy(policy, findings, arm_rule, poll, unstarted))
 
     def poll(self, runner: Runner, rounds: int, polled: tuple[int, ...]) -> None:
         """Hold the policy's choices against its probabilities, where both can be trusted."""

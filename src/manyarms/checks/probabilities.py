@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from copy import deepcopy
 from random import Random
 from typing import Any
 
@@ -10,8 +9,8 @@ import attrs
 from scipy.special import bdtr, bdtrc
 
 from manyarms.checks.rules import CheckFailed, Rule, blame
-from manyarms.checks.state import GENERATORS, reachable
-from manyarms.core import Policy, Step, checked_chances
+from manyarms.core import Policy, Step, Survey, checked_chances
+from manyarms.engine import generators_in, get_state, replica, reseed
 
 SAMPLES = 400
 FALSE_ALARM = 1e-10  # for each of the few dozen counts tested
@@ -41,13 +40,19 @@ class Poll:
     favourites: list[tuple[float, int]] = attrs.Factory(list)
 
     def take(self, policy: Policy, step: Step, chances: Sequence[float]) -> None:
-        before = self.rng.getstate()
-        choices = [deepcopy(policy).select(step, self.rng)]
-        if self.rng.getstate() == before:  # no draw, so every copy would choose the same
-            if any(isinstance(value, GENERATORS) for value in reachable(policy).values()):
-                return  # its luck is in a generator that it seeded from `rng` earlier
-            choices *= SAMPLES
-        choices += [deepcopy(policy).select(step, self.rng) for _ in range(SAMPLES - len(choices))]
+        sources = [self.rng, *Survey.of(policy).outside]
+        before = repr(list(map(get_state, sources)))
+        choices = [replica(policy).select(step, self.rng)]
+        holds_generators = bool(generators_in(policy, copied=True))
+        if not holds_generators and repr(list(map(get_state, sources))) == before:
+            choices *= SAMPLES  # no draw, so every copy would choose the same
+        for number in range(len(choices), SAMPLES):
+            copy = replica(policy)
+            for place, held in enumerate(
+                generators_in(copy, copied=True) if holds_generators else ()
+            ):
+                reseed(held, place, step.t, number)  # or each copy would repeat one draw
+            choices.append(copy.select(step, self.rng))
         counts = [choices.count(arm) for arm in range(step.n_arms)]
         for arm, (chance, count) in enumerate(zip(chances, counts, strict=True)):
             _compare(policy, f"arm {arm} in round {step.t}", chance, count, SAMPLES)

@@ -1,18 +1,15 @@
 """The rules that policies and environments share: a seed, and nothing else, decides a run."""
 
-import random
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import zip_longest
-from random import Random
 from typing import Any
 
 import attrs
-import numpy as np
 
 from manyarms.checks.rules import CheckFailed, Rule, blame
-from manyarms.checks.state import GENERATORS, contents, reachable, snapshot
-from manyarms.core import Policy, Round, Run, Runner, Streams
+from manyarms.checks.state import contents, reachable, snapshot
+from manyarms.core import Round, Run, Runner, Streams, Unseedable
 from manyarms.engine import NotCompilable
 
 
@@ -23,45 +20,34 @@ class Transcript:
     trace: list[Round]
     recommended: int | None
     observations: list[object]
-    # For each generator of the plug-in's own, its state just after its first use.
-    first_draws: dict[str, object] = attrs.field(eq=False)
 
 
-def play(run: Run, plugin: object, seed: int) -> Transcript:
-    """Interpret a recorded run that holds `plugin`. Rejected rounds count, so it always ends."""
-    lent = [Random(f"{seed} {stream}") for stream in range(4)]
-    streams = Streams(*lent)
-    run.start(streams)
-    unused = {
-        name: (value, snapshot(value))
-        for name, value in reachable(plugin).items()
-        if isinstance(value, GENERATORS) and value not in lent
-    }
-    first_draws = {}
-    for _ in range(run.rounds):
-        if not run.ended:
-            run.play(streams, 1)
-        for name, (generator, start) in unused.items():
-            if name not in first_draws and snapshot(generator) != start:
-                first_draws[name] = snapshot(generator)
-    run.finish(streams)
+def play(run: Run, seed: int, **stand_ins: object) -> Transcript:
+    """Interpret a recorded run, with stand-ins for its `policy` or its `environment`.
+
+    Rejected rounds count, so it always ends.
+    """
+    streams = Streams.for_replications(run)
+    streams.seed((0, 0), seed)
+    for number, rng in enumerate((streams.policy, streams.world, streams.rewards, streams.delays)):
+        rng.seed(f"{seed} {number}")
+    for name, stand_in in stand_ins.items():
+        setattr(run, name, stand_in)
+    with streams.loan().in_use():
+        run.start(streams)
+        run.play(streams, run.rounds)
+        run.finish(streams)
     trace = run.trace.rounds() if run.trace else []
-    return Transcript(trace, run.recommended, _observations(trace), first_draws)
+    return Transcript(trace, run.recommended, _observations(trace))
 
 
 @contextmanager
-def global_generators_untouched(plugin: object) -> Iterator[None]:
-    def states() -> dict[str, object]:
-        numpy: Any = np.random.get_state()
-        return {"random": random.getstate(), "numpy.random": (numpy[1].tobytes(), numpy[2:])}
-
-    before = states()
+def seedable() -> Iterator[None]:
+    """Count a refusal of the plug-in's randomness as a breach of its own rule."""
     try:
         yield
-    finally:  # this is also the cause of whatever else went wrong
-        for module, state in states().items():
-            if state != before[module]:
-                raise _other_randomness(plugin, f"the global generator of {module}")
+    except Unseedable as refusal:
+        raise CheckFailed(Rule.ONLY_RNG, str(refusal)) from None
 
 
 def check_repeatable(plugin: object, played: Callable[[int], Transcript]) -> Transcript:
@@ -80,20 +66,14 @@ def check_repeatable(plugin: object, played: Callable[[int], Transcript]) -> Tra
             symptom = f"only the first of two runs on one seed worked ({error})"
         for where, value in reachable(plugin).items():
             if before.get(where) != snapshot(value):
-                if isinstance(value, GENERATORS):
-                    raise _other_randomness(plugin, where)
                 detail = f"{name} changes {where}, which outlives a run, and {symptom}"
                 raise CheckFailed(Rule.NO_LEAK, f"{detail}. Build state on self, in reset")
-        advice = "Look for a clock, an unseeded generator or a file"
+        advice = "Look for a clock, a file, or a library that draws with no seed"
         raise CheckFailed(Rule.SAME_SEED, f"with {name}, {symptom}. {advice}")
 
     repeat()
-    other = played(1)
+    played(1)
     repeat()
-    for where, state in first.first_draws.items():
-        # A generator that was seeded from `rng` is fine, and differs between seeds.
-        if other.first_draws.get(where) == state:
-            raise _other_randomness(plugin, where)
     return first
 
 
@@ -123,9 +103,3 @@ def difference(first: list[Round], second: list[Round]) -> str:
         if not (one and one == other and _observations([one]) == _observations([other])):
             return f"part at round {t}: {one} and {other}"
     return "end with different results"
-
-
-def _other_randomness(plugin: object, source: str) -> CheckFailed:
-    receiver = "select" if isinstance(plugin, Policy) else "each method"
-    detail = f"{type(plugin).__name__} draws from {source}. Use the rng that {receiver} is given"
-    return CheckFailed(Rule.ONLY_RNG, detail)

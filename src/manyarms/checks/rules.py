@@ -14,7 +14,7 @@ class Rule(StrEnum):
     VALID_ARMS = "valid arms"
     AVAILABLE_ARMS = "only available arms"
     SAME_SEED = "same seed, same run"
-    ONLY_RNG = "no randomness but rng"
+    ONLY_RNG = "randomness follows the seed"
     NO_LEAK = "no state leaking between runs"
     STEP_UNTOUCHED = "Step left untouched"
     SUM_TO_ONE = "probabilities sum to 1"

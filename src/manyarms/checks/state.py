@@ -9,8 +9,6 @@ import numpy as np
 
 from manyarms.core import attributes, is_own, walk
 
-GENERATORS = (Random, np.random.Generator, np.random.RandomState)
-
 
 def reachable(plugin: object) -> dict[str, Any]:
     """The values that the plug-in's code can reach, each by a name that its author would know."""

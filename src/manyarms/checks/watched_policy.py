@@ -11,6 +11,7 @@ import attrs
 from manyarms.checks.probabilities import Poll, checked_probabilities
 from manyarms.checks.rules import Findings, Rule
 from manyarms.core import Policy, Step, among_available, checked_arm, provides
+from manyarms.engine import replica
 
 
 @attrs.define
@@ -74,7 +75,7 @@ class WatchedPolicy:
     def _check_counts_only(self, step: Step, chances: list[float]) -> None:
         if self.unstarted is None:
             return
-        fresh, counts = deepcopy(self.unstarted), deepcopy(step)
+        fresh, counts = replica(self.unstarted), deepcopy(step)
         fresh.reset(counts)
         others = checked_probabilities(fresh, fresh.probabilities(counts), counts)
         if math.dist(chances, others) > 1e-6:

@@ -31,6 +31,9 @@ if TYPE_CHECKING:
     from manyarms.core.plugins import promises as promises
     from manyarms.core.plugins import provides as provides
     from manyarms.core.policy import Policy as Policy
+    from manyarms.core.randomness.survey import Survey as Survey
+    from manyarms.core.randomness.survey import Unseedable as Unseedable
+    from manyarms.core.randomness.survey import fixed_draws as fixed_draws
     from manyarms.core.runner import Result as Result
     from manyarms.core.runner import Runner as Runner
     from manyarms.core.step import Feedback as Feedback

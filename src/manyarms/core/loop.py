@@ -30,7 +30,10 @@ class Run:
         regret: The regret so far, once `tally` has been called; None without means.
         mailbox: Feedback on its way; None when it is immediate.
         trace: The rounds so far; None unless they are recorded.
-        built_in: Whether it runs no code but ours, which draws from `rng` alone.
+        own_environment: Whether the environment or the delay is a plug-in. Built-ins draw from
+            `rng` alone.
+        own_policy: Whether the policy is one, or wraps one.
+        kept_streams: The numbers of the environment's generators that its `reset` seeds from `rng`.
         total_reward: Of all pulls so far.
         ended: Whether the policy or the environment ended the run early.
         recommended: The policy's recommendation, after `finish`.
@@ -45,7 +48,9 @@ class Run:
     regret: Regret | None
     mailbox: Mailbox | None
     trace: Trace | None
-    built_in: bool = False
+    own_environment: bool = False
+    own_policy: bool = False
+    kept_streams: tuple[int, ...] = ()
     total_reward: float = 0.0
     ended: bool = False
     recommended: int | None = None
@@ -55,20 +60,24 @@ class Run:
 
     def start(self, streams: Streams) -> None:
         """Reset the environment and the policy, drawing from `streams`."""
-        if streams.own is not None:
-            streams.own.renew(self.plugins())
+        if streams.of_environment is not None:
+            streams.of_environment.before_reset(self.surroundings())
         self.environment.reset(streams.world)
+        if streams.of_environment is not None:
+            streams.of_environment.after_reset(self.surroundings())
+        if streams.of_policy is not None:
+            streams.of_policy.before_reset((self.policy,))
         self.policy.reset(self.step)
-        if streams.own is not None:  # `reset` may have made a generator, or seeded one
-            streams.own.renew(self.plugins())
+        if streams.of_policy is not None:
+            streams.of_policy.after_reset((self.policy,))
         if self.uses.probability:
             self._chances = [0.0] * self.step.slate
         if self.regret is not None:
             self.regret.start(self.environment, self.step)
 
-    def plugins(self) -> tuple[object, ...]:
-        """The environment, the delay if there is one, and the policy."""
-        return self.environment, self.mailbox and self.mailbox.delay, self.policy
+    def surroundings(self) -> tuple[object, ...]:
+        """The environment, and the delay if there is one."""
+        return self.environment, self.mailbox and self.mailbox.delay
 
     def play(self, streams: Streams, attempts: int) -> None:
         """Play `attempts` rounds on `streams`, counting rejected ones too."""

@@ -11,9 +11,10 @@ from manyarms.core.delays import Delay, Mailbox, check_delay
 from manyarms.core.environment import Environment
 from manyarms.core.ledger import Ledger, Round, Trace, capacity
 from manyarms.core.loop import Run
-from manyarms.core.own_randomness import is_built_in, seeded_modules
 from manyarms.core.plugins import provides
 from manyarms.core.policy import Policy
+from manyarms.core.randomness.dry_runs import vet
+from manyarms.core.randomness.survey import Survey, fixed_draws, is_built_in
 from manyarms.core.regret import Regret
 from manyarms.core.streams import Seed, Streams, check_seed, stream_key
 from manyarms.core.uses import first_step, uses_of
@@ -110,8 +111,7 @@ class Runner:
         def job() -> _Job:
             run = self.set_up(rounds, replication is None, record, probabilities)
             if replication is None:
-                loan = Loan([]) if run.built_in else seeded_modules(shared)
-                return _Job(run, Streams.shared(shared), loan)
+                return _Job(run, *Streams.for_single_run(run, shared))
             streams = Streams.for_replications(run)
             streams.seed(stream_key(seed), whole()("replication", replication))
             return _Job(run, streams, streams.loan())
@@ -145,9 +145,23 @@ class Runner:
             probabilities: Keep the chance of each choice as well.
         """
         copies = shared_by_all()
-        environment, policy, delay = deepcopy((self.environment, self.policy, self.delay), copies)
+        try:
+            environment, policy, delay = deepcopy(
+                (self.environment, self.policy, self.delay), copies
+            )
+        except NotImplementedError:  # as from a SystemRandom
+            Survey.of(self.environment, self.policy, self.delay).check()
+            raise
+        own = [
+            part
+            for part in copies.values()
+            if isinstance(part, Policy | Environment) and not is_built_in(part)
+        ]
         rounds = whole()("rounds", rounds)
-        step = first_step(environment, rounds, self.slate)
+        own_environments = [part for part in own if isinstance(part, Environment)]
+        own_policies = [part for part in own if isinstance(part, Policy)]
+        with fixed_draws(*(part for part in own_environments if provides(part, "arm_features"))):
+            step = first_step(environment, rounds, self.slate)
         immediate = self.batch == 1 and delay == 0
         exact_rule = shared and immediate and not step.restricted
         for part in reversed(copies.values()):  # wrapped policies first, then their wrappers
@@ -156,8 +170,8 @@ class Runner:
         record = record or probabilities
         uses = uses_of(environment, policy, step, probabilities, keeps=record or not immediate)
         run = Run(environment, policy, step, rounds, uses, RewardCheck.of(policy), None, None, None)
-        plugins = [part for part in copies.values() if isinstance(part, Policy | Environment)]
-        run.built_in = all(map(is_built_in, [delay, *plugins]))
+        run.own_policy = bool(own_policies)
+        run.own_environment = bool(own_environments) or not is_built_in(delay)
         if provides(environment, "mean"):
             run.regret = Regret(uses.moving_means, uses.availability)
 
@@ -175,7 +189,9 @@ class Runner:
             late = delay if isinstance(delay, int) else 0
             arriving = certain // self.batch * self.batch - late
             run.mailbox.check_room(min(self.batch + late, arriving) * self.slate)
-        policy.prepare(step)
+        with fixed_draws(*(part for part in own_policies if provides(part, "prepare"))):
+            policy.prepare(step)
+        vet(run, replicated=not shared)
         return run
 
 

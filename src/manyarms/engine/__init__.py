@@ -3,7 +3,13 @@
 from manyarms.engine.constants import constant
 from manyarms.engine.driver import ENGINES, Job, choose, execute
 from manyarms.engine.errors import InterpretedWarning, NotCompilable
-from manyarms.engine.generators import Loan, generators_in, global_generators, is_generator
+from manyarms.engine.generators import (
+    Loan,
+    generators_in,
+    get_state,
+    global_generators,
+    is_generator,
+)
 from manyarms.engine.seeding import reseed
 from manyarms.engine.templates import Template, replica, shared_by_all
 from manyarms.engine.walking import attributes, instructions, is_own, is_own_file, parts, walk
@@ -20,6 +26,7 @@ __all__ = [
     "constant",
     "execute",
     "generators_in",
+    "get_state",
     "global_generators",
     "instructions",
     "is_generator",

@@ -7,7 +7,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from random import Random
-from types import FunctionType
+from types import BuiltinMethodType, FunctionType
 from typing import Any
 
 from manyarms.engine.walking import is_flat, parts
@@ -23,21 +23,26 @@ def is_generator(value: Any) -> bool:
     return isinstance(value, (Random, *of_numpy))
 
 
-def generators_in(root: Any) -> list[Any]:
-    """The generators that an object holds as data, each once, in an order that both engines keep.
+def generators_in(root: Any, copied: bool = False) -> list[Any]:
+    """The generators that an object holds, each once, in an order that both engines keep.
 
     That is depth first, with items in order and attributes by name.
+
+    Args:
+        root: The object.
+        copied: Leave out those in closures and behind built-in methods, which a deep copy shares.
     """
     found, seen, waiting = [], {}, [root]
+    skipped = (type, FunctionType, BuiltinMethodType) if copied else (type,)
     while waiting:
         value = waiting.pop()
-        if id(value) in seen or is_flat(value) or isinstance(value, type | FunctionType):
+        if id(value) in seen or is_flat(value) or isinstance(value, skipped):
             continue
         seen[id(value)] = value
         if is_generator(value):
             found.append(value)
             continue
-        inside = parts(value)
+        inside = parts(value, lambda module: False)
         inside.sort(key=lambda part: part[0] if part[0].replace(".", "_").isidentifier() else "")
         waiting += [part for _, part in reversed(inside)]
     return found

@@ -136,6 +136,8 @@ _WRAPPERS: list[tuple[Any, tuple[str, ...]]] = [
 def _items(value: Any) -> list[Part]:
     if isinstance(value, list | tuple | deque):
         return [(f"[{position}]", item) for position, item in enumerate(value)]
+    if type(value).__name__ == "ndarray" and value.dtype.hasobject:
+        return _items(list(value.flat))
     if isinstance(value, set | frozenset):  # in no fixed order
         return [("[...]", item) for item in value]
     found: list[Part] = []
@@ -170,9 +172,7 @@ def _held_by(function: FunctionType, follows: Callable[[str | None], bool]) -> l
     if not followed:
         return held
 
-    steps = list(instructions(code))
-    names = sorted({step.argval for step in steps if step.opcode in dis.hasname})
-    read = sorted({step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")})
+    names, read = _names(code)
     held += [(name, function.__globals__[name]) for name in read if name in function.__globals__]
     opened: list[ModuleType] = []
     for label, module in held:  # it grows, to reach `helpers.bonus` and `package.helpers.bonus`
@@ -181,6 +181,15 @@ def _held_by(function: FunctionType, follows: Callable[[str | None], bool]) -> l
             held += [(f"{label}.{key}", vars(module)[key]) for key in names if key in vars(module)]
     own = [(f".{name}", part) for name, part in vars(function).items()]
     return [(".__code__", code), *held, *own]
+
+
+@functools.lru_cache(maxsize=4096)
+def _names(code: CodeType) -> tuple[list[str], list[str]]:
+    """All the names that some code uses, and those of them that it reads as globals."""
+    steps = list(instructions(code))
+    names = {step.argval for step in steps if step.opcode in dis.hasname}
+    read = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
+    return sorted(names), sorted(read)
 
 
 def _opens(module: ModuleType, follows: Callable[[str | None], bool]) -> bool:

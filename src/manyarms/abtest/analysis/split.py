@@ -1,13 +1,12 @@
 """Tomorrow's traffic: a policy's probabilities, with a burn-in and a floor."""
 
-from copy import deepcopy
-
 import numpy as np
 
 from manyarms.abtest.analysis.adjusted import AdjustedCounts
 from manyarms.abtest.analysis.evidence import ratio
 from manyarms.abtest.reading.counts import Counts
-from manyarms.core import Policy, Step, probabilities_of, promises, provides
+from manyarms.core import Policy, Step, fixed_draws, probabilities_of, promises, provides
+from manyarms.engine import replica
 from manyarms.experiments import describe
 from manyarms.live import Guards
 from manyarms.policies import TopTwoThompson
@@ -22,10 +21,11 @@ def splits_from_counts(policy: Policy) -> bool:
 
 def made_ready(policy: Policy, step: Step) -> Policy:
     """A copy of the policy that starts from this step."""
-    policy = deepcopy(policy)
+    policy = replica(policy)
     policy.needs.check_setting(type(policy).__name__, step)
-    policy.prepare(step)
-    policy.reset(step)
+    with fixed_draws(policy):
+        policy.prepare(step)
+        policy.reset(step)
     return policy
 
 
@@ -59,7 +59,9 @@ def tomorrow(
         policy = TopTwoThompson()
 
     step = adjusted.among(arms).as_step()
-    shares = guards.shares(probabilities_of(made_ready(policy, step), step), visitors.tolist())
+    ready = made_ready(policy, step)
+    with fixed_draws(ready):  # so that the same counts get the same advice
+        shares = guards.shares(probabilities_of(ready, step), visitors.tolist())
     if only_totals and broken and shares[visitors.argmax()] < max(shares):
         # Totals that became level again would hide the days on which they were not.
         return guards.shares(as_it_was, visitors.tolist()), (

@@ -13,7 +13,7 @@ from manyarms.abtest.analysis.split import made_ready
 from manyarms.abtest.planning import sampling
 from manyarms.abtest.planning.setting import Known, Setting
 from manyarms.core import Policy, Run, Runner, Step, Streams, probabilities_of, state, total
-from manyarms.engine import execute
+from manyarms.engine import Loan, Template, execute
 from manyarms.environments import Bernoulli
 from manyarms.live import Guards
 from manyarms.stats import Floats
@@ -117,7 +117,9 @@ def by_visitor(policy: Policy, setting: Setting) -> Serve:
 
     def job() -> _Runs:
         blank = [np.zeros((len(rates) * setting.days, rates.shape[1])) for _ in Day._fields]
-        return _Runs(run, setting.key, rates, batch, setting.days, blank[0], blank[1], blank[2])
+        streams = Streams.for_replications(run)
+        design = Template(run), setting.key, rates, batch, setting.days
+        return _Runs(*design, blank[0], blank[1], blank[2], streams, streams.loan())
 
     units = len(rates) * setting.visitors
     done, _ = execute(job, units, setting.engine, lambda _: setting.progress(0.0))
@@ -153,7 +155,7 @@ class _Counting(Bernoulli):
 class _Runs:
     """An engine job: one run for each row of `rates`, with a row of counts for each day of it."""
 
-    template: Run
+    template: Template[Run]
     key: tuple[int, int]
     rates: Floats
     batch: int
@@ -161,8 +163,9 @@ class _Runs:
     visitors: Floats
     conversions: Floats
     named: Floats
+    _streams: Streams
+    loan: Loan
     done: bool = False
-    _streams: Streams = attrs.field(init=False, factory=Streams.separate)
     _run: Run | None = attrs.field(init=False, default=None)
     _row: int = attrs.field(init=False, default=0)
     _today: int = attrs.field(init=False, default=0)  # visitors so far
@@ -182,7 +185,7 @@ class _Runs:
         return budget - left
 
     def _begin(self) -> Run:
-        self._run = run = deepcopy(self.template)
+        self._run = run = self.template.copy()
         environment: Any = run.environment
         for arm in range(run.step.n_arms):
             environment.rates[arm] = float(self.rates[self._row // self.days][arm])

@@ -15,6 +15,7 @@ import attrs
 import numpy as np
 
 from manyarms.core import instructions, is_own, is_own_file, parts
+from manyarms.engine import is_generator
 
 
 def fingerprint(value: Any) -> str:
@@ -53,6 +54,8 @@ def _contents(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         items = value.tolist() if value.dtype.hasobject else value.tobytes()
         return str(value.dtype), value.shape, items
+    if is_generator(value):
+        return [type(value)]  # its position is replaced in every replication
     if isinstance(value, ModuleType):
         return [value.__name__]  # the members that matter are parts of the code that uses them
     if isinstance(value, CodeType):
@@ -62,7 +65,7 @@ def _contents(value: Any) -> Any:
     if callable(value) and "__wrapped__" in getattr(value, "__dict__", ()) and not ismethod(value):
         return [value.__wrapped__]  # behind a cache, or a compiler
     if type(value) is not dict:
-        # What pickle would keep has a generator's position, and lacks a library's caches.
+        # What pickle would keep lacks a library's caches.
         with suppress(Exception):  # a lock, an open file, a property
             reduced = value.__reduce_ex__(4)
             kept = [reduced] if isinstance(reduced, str) else reduced

@@ -1,0 +1,1 @@
+"""Plug-ins that draw from `random`, from `numpy.random` or from generators of their own."""
