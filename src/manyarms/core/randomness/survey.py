@@ -92,6 +92,7 @@ class Survey:
 def _reachable(plugin: object) -> Iterator[tuple[str, Any]]:
     """A plug-in that was installed has its package looked into, as the user's own files are."""
     homes = {_package(cls.__module__) for cls in type(plugin).__mro__} - _PLAIN_PACKAGES
+    homes |= {"abc", "types"}  # where classes that were made by a call say they are from
     return walk(plugin, lambda module: _package(module) in homes or is_own(module))
 
 
