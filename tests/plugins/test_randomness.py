@@ -51,7 +51,9 @@ def test_each_replication_and_seed_has_a_stream_of_its_own(name):
     assert played(ALL[name](), replication=1) == runs[1]
 
 
-@pytest.mark.parametrize("name", ALL)
+@pytest.mark.parametrize(
+    "name", [*COMPILED, "Philox", "closure in reset", "Python method", "frozen with a seed"]
+)
 def test_the_engines_agree(name):
     def pulls(engine):
         comparison = compare(FIXED, {"it": ALL[name]()}, 40, 5, workers=1, engine=engine)

@@ -23,6 +23,7 @@ from typing import Any
 import attrs
 
 from manyarms.engine.constants import constant_class
+from manyarms.engine.generators import numpy_global
 from manyarms.engine.model import layout
 from manyarms.engine.model.kinds import HASH_TABLE, MISSING, Marker
 
@@ -135,7 +136,14 @@ def is_handle(value: Any) -> bool:
     """Whether an object stays with Python, because none of its methods changes it."""
     cls = type(value)
     tables = cls.__name__ in ("finfo", "iinfo") and cls.__module__.startswith("numpy")
-    return cls is str or tables or cls.__module__.startswith("scipy.stats")
+    is_distribution = cls.__module__.startswith("scipy.stats") and not has_own_generator(value)
+    return cls is str or tables or is_distribution
+
+
+def has_own_generator(value: Any) -> bool:
+    """Whether a SciPy object draws from another generator than NumPy's global one."""
+    held = getattr(value, "random_state", None) or getattr(value, "rng", None)
+    return held is not None and held is not numpy_global()
 
 
 def is_plain(cls: type) -> bool:
