@@ -27,7 +27,14 @@ _PLAIN_PACKAGES = {"manyarms", "numpy", "attr", "attrs", *sys.stdlib_module_name
 
 
 class Unseedable(ValueError):
-    """A plug-in draws in a way that cannot be given a stream of its own."""
+    """A plug-in draws in a way that cannot be given a stream of its own.
+
+    Args:
+        message: Where it draws, and what to write instead.
+    """
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
 
 
 def is_built_in(plugin: object) -> bool:
