@@ -10,6 +10,7 @@ import platform
 import re
 import sys
 import tempfile
+import textwrap
 from importlib.metadata import version
 from pathlib import Path
 
@@ -32,13 +33,13 @@ from 0.05 to 0.95.
 """
 SECTIONS = {
     "How does it compare with C++?": (
-        "Times the speed of `loop.cpp`, which is each policy as a competent programmer would write\n"
-        "it, built with `-O3 -march=native`. That breaks ties by position and keeps only the final\n"
-        "regret. LinUCB has 10 features.",
+        "Times the speed of `loop.cpp`, which is each policy as a competent programmer would "
+        "write it, built with `-O3 -march=native`. That breaks ties by position and keeps only "
+        "the final regret. LinUCB has 10 features.",
         [versus_cpp.built_ins],
     ),
     "How fast is my own policy?": (
-        "Times the speed of the same C++, and then the gain over the interpreter for the policies\n"
+        "Times the speed of the same C++, and then the gain over the interpreter for the policies "
         "of `tests/plugins/idioms.py`, on 1,000 rounds. The first run includes compiling.",
         [versus_cpp.plug_ins, plug_ins.main],
     ),
@@ -47,8 +48,8 @@ SECTIONS = {
         [lambda: catalogue.peers(only=(*catalogue.HEADLINE, "LinUCB"))],
     ),
     "How long does a command take?": (
-        "Whole processes, and the first run has an empty cache. `small.csv` has 10,000 visitors and\n"
-        "`large.csv` 10 million.",
+        "Whole processes, and the first run has an empty cache. `small.csv` has 10,000 visitors "
+        "and `large.csv` 10 million.",
         [entry_points.commands],
     ),
     "How large can a study be?": (
@@ -56,8 +57,8 @@ SECTIONS = {
         [entry_points.scale],
     ),
     "How long does a live decision take?": (
-        "One decision and its reward, in memory. With a store, the database's two commits take most\n"
-        "of the time: `store.py` measures that.",
+        "One decision and its reward, in memory. With a store, the database's two commits take "
+        "most of the time: `store.py` measures that.",
         [entry_points.live],
     ),
 }
@@ -75,7 +76,7 @@ def measured(heading):
     with contextlib.redirect_stdout(io.StringIO()) as printed:
         for table in tables:
             table()
-    return f"\n{words}\n{printed.getvalue()}"
+    return f"\n{textwrap.fill(words, 100)}\n{printed.getvalue()}"
 
 
 def main(wanted):

@@ -184,8 +184,10 @@ class Builder:
             self.loop = outer
 
     @contextmanager
-    def defining(self, name: str, *types: Type, exported: bool = False) -> Iterator[n.Function]:
-        function = n.Function(name, [self.register(each) for each in types], exported=exported)
+    def defining(self, name: str | n.Symbol, *types: Type) -> Iterator[n.Function]:
+        exported = name if isinstance(name, n.Symbol) else None
+        parameters = [self.register(each) for each in types]
+        function = n.Function(getattr(name, "name", str(name)), parameters, exported=exported)
         self.functions.append(function)
         outer = self.function, self.loop
         self.function, self.loop = function, None

@@ -95,7 +95,7 @@ class _Writer:
 
     def function(self, function: n.Function) -> None:
         result = "void" if function.result is None else function.result.type.value
-        linkage = "" if function.exported else "internal "
+        linkage = function.exported.convention if function.exported else "internal "
         heading = f"@{function.name}({self._typed(*function.parameters)})"
         self.lines.append(f"define {linkage}{result} {heading} nounwind {{")
         for address, size in function.stack:
@@ -144,6 +144,7 @@ class _Writer:
     def _call(self, call: n.Call) -> None:
         callee, result = call.callee, "void" if call.result is None else call.result.type.value
         if isinstance(callee, n.Symbol):
+            result = callee.convention + result
             types = ", ".join(operand.type.value for operand in call.operands)
             declaration = f"declare {result} @{callee.name}({types}) {callee.attributes}"
             self.declarations[callee.name] = declaration

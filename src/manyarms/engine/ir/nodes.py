@@ -153,6 +153,11 @@ class Symbol:
     name: str
     attributes: str = "nounwind"
 
+    @property
+    def convention(self) -> str:
+        """One that is rarely called saves all registers itself, so its callers need not."""
+        return "preserve_allcc " if "cold" in self.attributes else ""
+
 
 @attrs.define(eq=False)
 class Call:
@@ -246,4 +251,4 @@ class Function:
     body: Block = attrs.Factory(Block)
     stack: list[tuple[Word, Type | int]] = attrs.Factory(list)  # variables, or so many bytes
     result: Word | None = None
-    exported: bool = False
+    exported: Symbol | None = None  # as which other code calls it

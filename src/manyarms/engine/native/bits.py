@@ -114,7 +114,7 @@ def _make_ready(code: Builder, twister: Word, first: Word) -> None:
 
 
 def _define_refill(code: Builder) -> None:
-    with code.defining(REFILL.name, POINTER, INT, exported=True) as function:
+    with code.defining(REFILL, POINTER, INT) as function:
         twister, count = function.parameters
         with code.scope() as enough, code.counting(None):
             used, made = (
@@ -177,7 +177,7 @@ def _next_two_words(code: Builder, twister: Word) -> Word:
 
 
 def _define_seed_pcg(code: Builder) -> None:
-    with code.defining(SEED_PCG.name, POINTER, INT, INT, INT, exported=True) as function:
+    with code.defining(SEED_PCG, POINTER, INT, INT, INT) as function:
         pcg, *key = function.parameters
         for position in range(4):
             word = _state_pair(code, Word(INT, position), key) | int(position == 2)  # an odd step
@@ -203,5 +203,5 @@ def define(code: Builder) -> None:
     _define_refill(code)
     _define_seed_pcg(code)
     for name, draw in (TWISTER_SOURCES | PCG_SOURCES).items():
-        with code.defining(name, POINTER, exported=True) as function:
+        with code.defining(Symbol(name), POINTER) as function:
             function.result = draw(code, function.parameters[0])

@@ -30,7 +30,7 @@ def memo_size(slots: int) -> int:
 
 def _define_ask(code: Builder) -> None:
     """Have Python fill the slot after some arguments, unless it has answered the same before."""
-    with code.defining(ASK.name, POINTER, INT, POINTER, INT, POINTER, exported=True) as function:
+    with code.defining(ASK, POINTER, INT, POINTER, INT, POINTER) as function:
         heap, number, slots, words, memo = function.parameters
         mixed, outcome = code.variable(INT, ZERO), code.variable(INT, Word(INT, ANSWERED))
         with code.counting(words, compact=True) as index:
@@ -58,7 +58,7 @@ def _define_ask(code: Builder) -> None:
 
 def _define_run_loop(code: Builder) -> None:
     """Call a ufunc's loop and, given the means to take them, give its floating-point errors."""
-    with code.defining(RUN_LOOP.name, *[POINTER] * 5, exported=True) as function:
+    with code.defining(RUN_LOOP, *[POINTER] * 5) as function:
         info, arrays, dims, strides, take_errors = function.parameters
         loop, context, extra = (code.load(POINTER, info, at, None) for at in (0, 8, 16))
         watch = code.to_int(take_errors)
@@ -73,7 +73,7 @@ def _define_run_loop(code: Builder) -> None:
 
 def _define_classify(code: Builder) -> None:
     """The error, if any, by which one operation came to a result that is not finite."""
-    with code.defining(CLASSIFY.name, FLOAT, FLOAT, FLOAT, INT, exported=True) as function:
+    with code.defining(CLASSIFY, FLOAT, FLOAT, FLOAT, INT) as function:
         a, b, result, at_zero = function.parameters
         from_numbers = a.equals(a) & b.equals(b)
         from_finite = code.is_finite(a) & code.is_finite(b)
@@ -85,7 +85,7 @@ def _define_classify(code: Builder) -> None:
 
 def _define_describe(code: Builder, symbol: Symbol, sources: list[str]) -> None:
     """Fill in the `bitgen_t` through which NumPy's samplers draw from one of our generators."""
-    with code.defining(symbol.name, POINTER, POINTER, exported=True) as function:
+    with code.defining(symbol, POINTER, POINTER) as function:
         record, generator = function.parameters
         for place, word in enumerate([generator, *(Word(POINTER, name) for name in sources)]):
             code.store(word, record, place * layout.WORD, None)
