@@ -24,6 +24,7 @@ def problem(policy, arms):
 
 
 def milliseconds(method, *arguments):
+    method(*arguments)  # the first call may fill a search
     began, calls = time.process_time(), 0
     while time.process_time() < began + 0.02:
         method(*arguments)
