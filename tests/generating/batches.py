@@ -7,6 +7,7 @@ import re
 import textwrap
 import warnings
 from collections import Counter, deque
+from contextlib import closing
 from random import Random
 
 import attrs
@@ -123,18 +124,20 @@ def _watched(run):
     return result, sorted(f"{each.category.__name__}: {each.message}" for each in seen)
 
 
+def _run_kernel(program, job):
+    with closing(Machine(program, job, Loan([]))) as machine:
+        return machine.run(lambda units: None, math.inf)
+
+
 def _try(batch, program, case, number, asked):
     """One call on both engines. Gives how it ended."""
     ours, theirs = batch.job([(case, number)]), batch.job([(case, number)])
     before = batch.record(theirs, case)
     error, their_warnings = _watched(lambda: theirs.work(1))
-    try:
-        machine = Machine(program, ours, Loan([]))
-    except Misfit:
-        return "did not fit"
     asked.clear()
-    given_up, our_warnings = _watched(lambda: machine.run(lambda units: None, math.inf))
-    machine.close()
+    given_up, our_warnings = _watched(lambda: _run_kernel(program, ours))
+    if isinstance(given_up, Misfit):
+        return "did not fit"
     found, raised = batch.record(ours, case), isinstance(error, Exception)
     if given_up is None:
         found["warnings"], found["exception"] = our_warnings, None
