@@ -9,6 +9,34 @@ from random import Random
 import pytest
 from generating import batches, forms, programs, studies
 
+# Corners that a sample would seldom reach.
+CORNERS = """
+table[20] = f; table.pop(1, None); queue.appendleft(g)
+np.diag(m)
+old.multinomial(i, p), new.multinomial(i, p)
+np.nonzero(m > 0.5)
+np.zeros((0, 0)).max(axis=0)
+cube.T.max(axis=0)
+v[:, None] * v + m.T
+np.zeros_like(np.broadcast_to(v, (3, 4))), np.broadcast_to(v, (3, 4)).astype(int)
+(v[:1] / 0) * v[:0]
+np.array([counts[:0].tolist()])
+np.concatenate((counts, counts[:0].tolist()))
+np.argmax([2**53 + at if at < 3 else 0.5 for at in range(i + 1)])
+np.mean([np.float32(each) if each > 0 else 0 for each in v])
+m.astype(np.float32).T @ v, np.dot(m.astype(np.float32).T, v)
+np.mean(np.tile(counts * (2**59 + 777), 5000))
+np.var(v * 1e200)
+np.argsort(v, kind="other")
+np.arange(i + 2, dtype=bool)
+v[v > 0] = v[::-1]
+old.shuffle(np.broadcast_to(v[0], 1))
+new.normal(0, -f, size=0)
+math.floor(counts[0] * 0 + 2**53 + 1)
+math.trunc(counts[0])
+divmod(v[0] * inf, 2)
+""".strip().splitlines()
+
 
 def endings_of(cases):
     faults = [fault for case in cases for fault in case.faults[:1]]
@@ -22,6 +50,24 @@ def test_every_group_of_forms_agrees_on_any_input(part):
     chosen = [rng.choice(group) for group in forms.GROUPS[part::4]]
     endings = endings_of(batches.run_forms(chosen, seed=part, trials=12))
     assert endings["native"] > endings.total() / 3 and endings["raised"]
+
+
+def test_corners_agree():
+    endings_of(batches.run_forms(CORNERS, seed=0, ordinary=True, trials=4))
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "try:\n    math.exp(f + 800)\nexcept OverflowError:\n    f = 0\nf",
+        "try:\n    math.log(f * 0)\nexcept ValueError:\n    f = 0\nf",
+        "try:\n    m = np.linalg.inv(m * 0)\nexcept np.linalg.LinAlgError:\n    m = -m\nm",
+        "with np.errstate(all='raise'):\n    f = counts[0] * 5e-324\nf",
+        "with np.errstate(all='warn'):\n    v = v * 1e-320 / 0\nv",
+    ],
+)
+def test_errors_that_are_handled_stay_native(form):
+    assert set(endings_of(batches.run_forms([form], seed=0, ordinary=True, trials=2))) == {"native"}
 
 
 def test_common_forms_run_natively_on_ordinary_inputs():

@@ -112,6 +112,10 @@ copy = {a.copy()|np.array(a)|np.asarray(a)|a.ravel()|a.flatten()|a.T|+a|a[:]}; c
 * [each * 2 for each in a]
 [(at, each) for at, each in enumerate(reversed(v))]
 first, second = a; second
+old_first = v[0]; {v.sort()|np.add.at(v, picks, x)|np.copyto(v, w)|np.put(v, 0, x)}; old_first, v[0]
+corner = m[0, 0]; {np.fill_diagonal(m, x)|m.flat[0] = x|np.flip(m)[-1, -1] = x}; corner, m[0, 0]
+other = {np.flip(v)|v.view()|v.view(np.uint8)|np.split(v, 1)[0]}; v[0] = x; other[:] = 1; v[0]
+{v.shape = (-1, 1)|v.flags.writeable = False|v.resize(9, refcheck=False)}; v
 """
 
 _MAKING = f"""

@@ -110,7 +110,7 @@ class Generated(Policy):
         x, y, i, j = float(settled(x)), float(settled(y)), i % 3, j % 7
         items = [float(settled(each)) for each in items]
         {attributes} = {state}
-        return (int(np.argmax(v + w)) + (x > y) + self.rare) % 3
+        return (int(1e15 * (v.sum() + w[1] + m[2, 0] + x + y + items[0])) + j + self.rare) % 3
 
 def settled(values):
     return np.tanh(np.fmax(values, -9.0)) + 0.125
