@@ -4,6 +4,7 @@
 """
 
 from collections import Counter, defaultdict, deque
+from enum import Enum
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -25,6 +26,8 @@ _FEW = 12  # keys, which are found more quickly without a hash table
 def _hash(t: Translation, key: Value) -> Value:
     """The same for equal keys; for a small whole number, that number."""
     code, mixed = t.code, ZERO
+    if isinstance(key.known, Enum) and isinstance(key.known, int | float | str):
+        key = memory.literal(t, key.known.value)
     if isinstance(key, Record) and issubclass(key.form, tuple):
         for part in key.items:
             mixed = (mixed * 1_000_003 + _hash(t, part).word) & 0xFFFFFFFF

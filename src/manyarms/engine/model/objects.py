@@ -121,7 +121,7 @@ def is_singleton(value: Any) -> bool:
     """Whether an object is code or a label: copies share it, and only its identity matters."""
     if type(value) is BuiltinFunctionType:
         return isinstance(value.__self__, ModuleType | type | None)
-    return _is_code_or_label(type(value))
+    return _is_code_or_label(type(value)) or value is sys.stdout or value is sys.stderr
 
 
 @lru_cache(maxsize=1024)
@@ -137,7 +137,7 @@ def is_handle(value: Any) -> bool:
     cls = type(value)
     tables = cls.__name__ in ("finfo", "iinfo") and cls.__module__.startswith("numpy")
     is_distribution = cls.__module__.startswith("scipy.stats") and not has_own_generator(value)
-    return cls is str or tables or is_distribution
+    return cls is str or tables or is_distribution or value is sys.float_info
 
 
 def has_own_generator(value: Any) -> bool:

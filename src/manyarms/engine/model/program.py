@@ -23,7 +23,7 @@ class Guard:
 
     def holds(self) -> bool:
         now = self.lookup(*self.arguments)
-        made_afresh = isinstance(now, MethodType | BuiltinMethodType | frozenset)
+        made_afresh = isinstance(now, MethodType | BuiltinMethodType | frozenset | str)
         return now is self.found or (made_afresh and now == self.found)
 
 

@@ -48,6 +48,8 @@ class Answers:
         self.learned = False  # a call did something new, so the job must be translated again
         self.out_of_memory = False
         self._image, self._reader = image, _Arguments(image)
+        kinds = (kind for each in image.program.escapes for c in each.cells for kind in c.kinds)
+        self._labels = {id(kind.value): kind.value for kind in kinds if type(kind) is k.Singleton}
         self._remembers = not _shows_every_warning()
 
     def answer(self, number: int) -> int:
@@ -68,7 +70,8 @@ class Answers:
             lent[address] = generators.numpy_global(), cells[-1].kinds[0]
             streams.read_state(image.arena, address, generators.numpy_global())
         values = list(map(reader.get, range(image.slots, end, layout.SLOT), cells))
-        values = copy.deepcopy(values) if escape.effect else values
+        if escape.effect:  # which shows them as they are now
+            values = copy.deepcopy(values, dict(self._labels))
         keywords = dict(zip(escape.keywords, values[escape.count :], strict=False))
         if escape.effect:
             self.effects.append(
@@ -76,14 +79,14 @@ class Answers:
             )
             return ANSWERED
 
-        copies = {at: each for at, each in lent.items() if _is_container(each[1])}
-        contents = [list(map(id, value)) for value, _ in copies.values()]
+        copies = [value for value, kind in lent.values() if _is_container(kind)]
+        contents = [list(map(id, value)) for value in copies]
         mark = generators.numpy_global_mark() if escape.may_draw and not escape.draws else None
         result = escape.call(escape.function, values[: escape.count], keywords)
         if mark is not None and mark != generators.numpy_global_mark():
             escape.lesson.draws = self.learned = True
             return NO_ANSWER
-        if copies and contents != [list(map(id, lent.pop(at)[0])) for at in copies]:
+        if copies and contents != [list(map(id, value)) for value in copies]:
             return NO_ANSWER  # it changed a list, of which it had only a copy
         for address, (value, kind) in lent.items():
             if isinstance(kind, k.Shape) and objects.generator_size(kind.cls):

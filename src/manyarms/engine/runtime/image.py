@@ -124,7 +124,7 @@ class Image:
         groups = [(type(value), objects.variant_of(value)), (type(value), None)]
         for group in groups:
             for each in cell.kinds:
-                is_handle = isinstance(each, k.Handle) and not isinstance(kind, k.Array)
+                is_handle = getattr(each, "fleeting", False) and not isinstance(kind, k.Array)
                 if is_handle and each.cls is type(value) and objects.has_own_generator(value):
                     continue
                 if each.group == group or (is_handle and each.cls is type(value)):

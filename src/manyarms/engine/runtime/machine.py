@@ -14,6 +14,7 @@ from manyarms.engine import generators
 from manyarms.engine.model import layout
 from manyarms.engine.model.program import FROM_THE_END, READ_ONLY, Lesson, Program
 from manyarms.engine.native import kernels
+from manyarms.engine.recursion import room_for
 from manyarms.engine.runtime.answers import Answers
 from manyarms.engine.runtime.arena import Arena
 from manyarms.engine.runtime.image import Image, Misfit
@@ -21,6 +22,7 @@ from manyarms.engine.runtime.readback import Readback
 
 _SLICE_SECONDS = 0.05
 _ARENA_SIZE, _MAX_ARENA_SIZE = 64 << 20, 8 << 30
+_STACK = 1 << 30  # Python frames: a chain of objects, however long, takes a few for each link
 _MAX_HANDLES = 100_000
 _FIRST_BUDGET, _MAX_BUDGET = 64, 1 << 40
 _CALLBACK = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)
@@ -100,6 +102,7 @@ class Machine:
         progress(self.completed)
         return outcome[0]
 
+    @room_for(_STACK)
     def _load(self) -> None:
         while True:
             with contextlib.suppress(MemoryError), self._loan.in_use():
@@ -118,6 +121,7 @@ class Machine:
                 return True
         return False
 
+    @room_for(_STACK)
     def _save(self) -> None:
         with self._loan.in_use():
             Readback(self._image).run()

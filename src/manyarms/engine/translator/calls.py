@@ -154,11 +154,11 @@ def _bind(
         bound[spec.vararg.arg] = t.tuple_of(extra)
     if spec.kwarg:
         bound[spec.kwarg.arg] = make_dict(t, [(constant(t, n), each) for n, each in others.items()])
-    return (
-        bound
-        | {name: keywords[name] for name in keywords if name in by_name}
-        | {name: callee.defaults[name]() for name in missing}
-    )
+    # In the same order for every call, as a shared function takes them.
+    return {
+        name: bound.get(name) or (callee.defaults[name]() if name in missing else keywords[name])
+        for name in (*wanted, *(each.arg for each in (spec.vararg, spec.kwarg) if each))
+    }
 
 
 def _outline(value: Value) -> Any:

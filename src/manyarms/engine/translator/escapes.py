@@ -78,7 +78,7 @@ def ask(t: Translation, function: Any, /, *arguments: Value, **keywords: Value) 
         return function(*values[:count], **dict(zip(keywords, values[count:], strict=True)))
 
     groups = [tuple(kind.group for kind in _reach(value)) for value in values]
-    key = t.where(), name_of(function), repr(knowns), *keywords, *groups
+    key = t.where(), function, repr(knowns), *keywords, *groups
     if key not in t.lessons:
         t.lessons[key] = (
             Lesson() if is_effect(function) else _try_out(call, function, values, knowns)

@@ -242,6 +242,8 @@ def _comprehension(t: Translation, item: Callable[[], Value], clauses: list[Any]
         source = iteration.iterable(t, flow.opened(t, source))
         count = None if clauses[1:] or clauses[0].ifs else iteration.count_of(source)
     bound = frozenset().union(*(local_names(clause) for clause in clauses))
+    if (bound & t.frame.names).difference(*(local_names(ast.Expr(c.target)) for c in clauses)):
+        raise Unsupported("`:=` in a comprehension, on a name that is also set outside it,")
     frame = Frame(t.frame.function, t.frame, t.site(), bound, t.frame.node)
     frame.receiver = t.frame.receiver
 

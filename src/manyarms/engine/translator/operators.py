@@ -15,7 +15,7 @@ from manyarms.engine.translator import escapes, flow, memory, registry, scalars,
 from manyarms.engine.translator.attributes import member
 from manyarms.engine.translator.context import Translation
 from manyarms.engine.translator.symbols import Operator
-from manyarms.engine.translator.values import Record, Value, boolean
+from manyarms.engine.translator.values import Iterable, Record, Value, boolean
 
 
 def special(t: Translation, owner: Value, name: str, *arguments: Value) -> Value | None:
@@ -71,7 +71,7 @@ def _binary(t: Translation, op: Operator, a: Value, b: Value) -> Value:
         return escapes.ask(t, op.function, a, b)
     if equality and a.kind == b.kind == k.TEXT:
         return boolean(scalars.compare_words(op.symbol, a.word, b.word))
-    foreign = [side.kind for side in (a, b) if isinstance(side.kind, k.Array | k.Handle)]
+    foreign = [side.kind for side in (a, b) if _is_foreign(side.kind)]
     if foreign and not (equality and foreign == [k.TEXT]):
         return escapes.ask(t, op.function, a, b)
     reflected = op.mirror or f"r{op.name}"
@@ -82,6 +82,13 @@ def _binary(t: Translation, op: Operator, a: Value, b: Value) -> Value:
     if result is None and not equality:
         t.fail(scalars.WRONG_TYPE)
     return result or boolean(identical(t, a, b))
+
+
+def _is_foreign(kind: Any) -> bool:
+    """Whether Python must do its arithmetic, as for a member of an `IntEnum`."""
+    if isinstance(kind, k.Singleton):
+        return isinstance(kind.value, int | float | str)
+    return isinstance(kind, k.Array | k.Handle)
 
 
 def _numpy_takes(op: Operator, value: Value, other: Value) -> bool:
@@ -151,7 +158,8 @@ def _truth(t: Translation, value: Value) -> Word:
         return YES if value.known else NO
     if value.cls is not range and (said := special(t, value, "__bool__")):
         return truth(t, said)
-    return t.apply(len, value).word > 0 if hasattr(value.cls, "__len__") else YES
+    is_view = isinstance(value, Iterable) and not value.once  # such as a dict's keys
+    return t.apply(len, value).word > 0 if is_view or hasattr(value.cls, "__len__") else YES
 
 
 def position(t: Translation, index: Word, length: Word) -> Word:

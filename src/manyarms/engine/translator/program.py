@@ -6,7 +6,6 @@ field, a list or a loop's variable may hold is known only once all the code has 
 pass starts from the `Facts` of the one before. Only the last pass's instructions are kept.
 """
 
-import sys
 from typing import Any
 
 from manyarms.engine.errors import NotCompilable, Unsupported
@@ -17,6 +16,7 @@ from manyarms.engine.model import layout, objects
 from manyarms.engine.model.facts import Facts
 from manyarms.engine.model.kinds import Shape
 from manyarms.engine.model.program import Lessons, Program
+from manyarms.engine.recursion import room_for
 from manyarms.engine.translator import calls, escapes, scalars
 from manyarms.engine.translator.context import Translation
 from manyarms.engine.translator.values import Frame, Site, integer
@@ -29,10 +29,9 @@ def _entry(job: Any, budget: int) -> Any:
     return 2 * job.work(budget) + job.done
 
 
+@room_for(_STACK)
 def translate(job: object, lessons: Lessons) -> Program:
     load_stand_ins()
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(max(limit, _STACK))
     try:
         state: Any = Facts(), lessons, calls.call, set()
         site = Site()
@@ -47,8 +46,6 @@ def translate(job: object, lessons: Lessons) -> Program:
         raise
     except Exception as error:  # whatever the translator trips over, the interpreter can run
         raise NotCompilable(f"this code could not be translated: {error!r}") from error
-    finally:
-        sys.setrecursionlimit(limit)
 
 
 def _settle(job: object, site: Site, state: Any, surveying: bool) -> Translation:

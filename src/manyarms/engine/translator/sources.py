@@ -44,7 +44,7 @@ def definition(code: CodeType) -> Definition:
 @lru_cache(maxsize=128)
 def _parse(text: str) -> ast.Module:
     module = ast.parse(text)
-    if re.search(r"\.__\w*[^\W_]\b", text):
+    if re.search(r"\.__\w+\b(?<!__)", text):
         _mangle(module, "")
     return module
 
@@ -110,7 +110,7 @@ def local_names(scope: ast.AST) -> frozenset[str]:
             case ast.Name(name, ast.Store() | ast.Del()) | ast.arg(name):
                 yield name
             case ast.alias(name, alias):
-                yield alias or name
+                yield alias or name.partition(".")[0]
             case ast.FunctionDef(name) | ast.ClassDef(name) | ast.ExceptHandler(name=str(name)):
                 yield name
         if not isinstance(node, _SCOPES):

@@ -17,7 +17,7 @@ from manyarms.engine.translator.attributes import get_attribute
 from manyarms.engine.translator.context import Translation
 from manyarms.engine.translator.expressions import assign, closure, condition, evaluate, operand
 from manyarms.engine.translator.instances import set_attribute
-from manyarms.engine.translator.sources import Definition
+from manyarms.engine.translator.sources import Definition, local_names
 from manyarms.engine.translator.symbols import BINARY, Operator
 from manyarms.engine.translator.values import UNKNOWN, VOID, Exit, Record, Value, singleton
 
@@ -27,7 +27,6 @@ _PHRASES = {
     ast.Match: "`match`",
     ast.Try: "`finally`",
     ast.ClassDef: "a class inside a function",
-    ast.Delete: "this `del`",
 }
 _FLOAT_ERRORS = ("divide", "over", "under", "invalid")
 
@@ -57,7 +56,7 @@ def run(t: Translation, statements: list[ast.stmt]) -> None:
 
 def _guarded(t: Translation, translate: Callable[[], Value | None]) -> Value:
     """Note what cannot be compiled, and go on: it may be gone once more facts are in."""
-    bound = t.bound
+    bound, frame, statement = t.bound, t.frame, t.frame.node
     try:
         return translate() or VOID
     except Unsupported as problem:
@@ -68,8 +67,14 @@ def _guarded(t: Translation, translate: Callable[[], Value | None]) -> Value:
         t.refuse(problem)
         if not t.surveying:
             raise Unreached from None
-        t.bound = bound
+        # What a refused statement would have set is unknown, and not unset: the code after it
+        # may hold more to refuse.
+        t.bound = bound | {(frame, name): UNKNOWN for name in _set_by(statement)}
         return UNKNOWN
+
+
+def _set_by(node: ast.AST) -> frozenset[str]:
+    return local_names(node) | frozenset(node.names if isinstance(node, ast.Global) else ())
 
 
 def _statement(t: Translation, node: ast.stmt) -> None:
@@ -91,8 +96,9 @@ def _statement(t: Translation, node: ast.stmt) -> None:
             assign(t, target, evaluate(t, value))
         case ast.AugAssign(target, op, value):
             _augment(t, target, BINARY[type(op)], value)
-        case ast.Delete([ast.Subscript(owner, index)]):
-            t.apply(operator.delitem, evaluate(t, owner), evaluate(t, index))
+        case ast.Delete(targets):
+            for target in targets:
+                _delete(t, target)
         case ast.If(test, then, otherwise):
             flow.branch(t, condition(t, test), partial(run, t, then), partial(run, t, otherwise))
         case ast.While() | ast.For():
@@ -124,6 +130,16 @@ def _statement(t: Translation, node: ast.stmt) -> None:
                 names.set_name(t, each.asname or each.name, found)
         case _:
             raise Unsupported(_PHRASES.get(type(node), "this statement"))
+
+
+def _delete(t: Translation, target: ast.expr) -> None:
+    if isinstance(target, ast.Subscript):
+        t.apply(operator.delitem, evaluate(t, target.value), evaluate(t, target.slice))
+    elif isinstance(target, ast.Name):
+        evaluate(t, target)  # which must be set
+        t.bound.pop((t.frame, target.id), None)
+    else:
+        raise Unsupported("this `del`")
 
 
 def _augment(t: Translation, target: ast.expr, op: Operator, node: ast.expr) -> None:
@@ -202,12 +218,16 @@ def _try(t: Translation, node: ast.Try, end: Exit, caught: int = 0) -> None:
         frame.handlers = handlers[: len(handlers) - caught]
     lenient, frame.lenient = frame.lenient, True
     try:
-        if handler.name:  # the exception itself is never made
-            t.bound[frame, handler.name] = Value()
+        if handler.name:
+            t.bound[frame, handler.name] = _never_made
         run(t, handler.body)
     finally:
         frame.lenient = lenient
     t.leave(end)
+
+
+def _never_made() -> Value:
+    raise Unsupported("using an exception that was caught")
 
 
 def _classes(value: Value) -> Any:
