@@ -155,8 +155,11 @@ class Symbol:
 
     @property
     def convention(self) -> str:
-        """One that is rarely called saves all registers itself, so its callers need not."""
-        return "preserve_allcc " if "cold" in self.attributes else ""
+        """One that is rarely called saves the integer registers itself, so its callers need not.
+
+        Under `preserve_all`, vectors that were live across the call came back half zeroed.
+        """
+        return "preserve_mostcc " if "cold" in self.attributes else ""
 
 
 @attrs.define(eq=False)

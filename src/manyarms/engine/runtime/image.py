@@ -125,8 +125,6 @@ class Image:
         for group in groups:
             for each in cell.kinds:
                 is_handle = getattr(each, "fleeting", False) and not isinstance(kind, k.Array)
-                if is_handle and each.cls is type(value) and objects.has_own_generator(value):
-                    continue
                 if each.group == group or (is_handle and each.cls is type(value)):
                     return each.root
         if k.Singleton(value) in cell.kinds:
