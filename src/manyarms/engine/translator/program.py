@@ -6,9 +6,10 @@ field, a list or a loop's variable may hold is known only once all the code has 
 pass starts from the `Facts` of the one before. Only the last pass's instructions are kept.
 """
 
+from contextlib import suppress
 from typing import Any
 
-from manyarms.engine.errors import NotCompilable, Unsupported
+from manyarms.engine.errors import AlreadyRefused, NotCompilable, Unsupported
 from manyarms.engine.ir import hoisting, llvm
 from manyarms.engine.ir.nodes import INT, POINTER
 from manyarms.engine.library import load_stand_ins
@@ -54,7 +55,11 @@ def _settle(job: object, site: Site, state: Any, surveying: bool) -> Translation
         t.surveying = surveying
         t.facts.changed = False
         frame = Frame(_entry, None, site, frozenset())
-        with t.code.defining("work", POINTER, INT) as function, t.entering(frame):
+        with (
+            t.code.defining("work", POINTER, INT) as function,
+            t.entering(frame),
+            suppress(AlreadyRefused),
+        ):
             result = t.apply(_entry, escapes.outside(t, job), integer(function.parameters[1]))
             t.code.store(scalars.index(t, result), t.heap, layout.RESULT, "result")
         if not t.facts.changed:
