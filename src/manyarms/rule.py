@@ -15,6 +15,12 @@ def epsilon_greedy(
 
     >>> epsilon_greedy([0.3, 0.5, 0.4], rounds=2000, epsilon=0.1, seed=0)
     (992, [65, 1830, 105])
+
+    Args:
+        rates: Each arm's chance of paying 1.
+        rounds: How many pulls to make.
+        epsilon: The chance of exploring an arm at random in a round.
+        seed: All draws come from `random.Random(seed)`.
     """
     result = Runner(Bernoulli(cast(list[float], rates)), EpsilonGreedy(epsilon)).run(rounds, seed)
     return int(result.total_reward), result.pulls

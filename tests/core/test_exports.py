@@ -8,9 +8,9 @@ import sys
 import pytest
 
 import manyarms
-from manyarms import checks, core, environments
+from manyarms import abtest, checks, core, environments, experiments, live, policies, report
 
-PACKAGES = [core, checks, environments]
+PACKAGES = [manyarms, abtest, checks, core, environments, experiments, live, policies, report]
 
 
 def test_names_and_modules_load_on_first_use():
@@ -30,13 +30,21 @@ def test_an_unknown_name_is_an_attribute_error():
             getattr(manyarms, name)
 
 
+def undocumented(member):
+    """The parameters that the docstring does not list, but for those of private attributes."""
+    listed = re.findall(r"^    \**(\w+):", inspect.getdoc(member) or "", re.M)
+    private = [name[1:] for name in getattr(member, "__annotations__", ()) if name[0] == "_"]
+    return set(inspect.signature(member).parameters) - {"self", *listed, *private}
+
+
 @pytest.mark.parametrize("package", PACKAGES, ids=lambda package: package.__name__)
 def test_every_public_class_and_function_documents_its_parameters(package):
-    undocumented = []
-    for name in package.__all__:
-        member = getattr(package, name)
-        if inspect.isfunction(member) or (inspect.isclass(member) and member is not checks.Rule):
-            listed = re.findall(r"^    \*?(\w+):", inspect.getdoc(member) or "", re.M)
-            parameters = inspect.signature(member).parameters
-            undocumented += [f"{name}: {one}" for one in parameters if one not in listed]
-    assert undocumented == []
+    members = [getattr(package, name) for name in package.__all__]
+    no_parameters = (checks.Rule, manyarms.InterpretedWarning, manyarms.NotCompilable)
+    classes = [one for one in members if inspect.isclass(one) and one not in no_parameters]
+    found = classes + [one for one in members if inspect.isfunction(one)]
+    if package not in (core, environments, policies):  # users do not call their other methods
+        for kind in classes:
+            public = [getattr(kind, name) for name in vars(kind) if name[0] != "_"]
+            found += [one for one in public if inspect.isfunction(one) or inspect.ismethod(one)]
+    assert {one.__qualname__: undocumented(one) for one in found if undocumented(one)} == {}

@@ -1,4 +1,4 @@
-"""From a user's tables to advice."""
+"""A/B tests and bandit experiments: `plan` one, `analyze` its results, or `replay` its log."""
 
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from manyarms.abtest.planning.prospects import Plan as Plan
     from manyarms.abtest.planning.prospects import Prospect as Prospect
     from manyarms.abtest.planning.simulation import plan as plan
+    from manyarms.abtest.replaying.estimators import FixedValue as FixedValue
+    from manyarms.abtest.replaying.evaluation import LearnedValue as LearnedValue
     from manyarms.abtest.replaying.evaluation import Replay as Replay
     from manyarms.abtest.replaying.evaluation import replay as replay
 else:

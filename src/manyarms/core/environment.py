@@ -15,12 +15,12 @@ from manyarms.core.copying import KeepsAttributes
 class Environment(KeepsAttributes, ABC):
     """Pays rewards. Only `n_arms` and `pull` are required.
 
-    An `arm` is a number from 0 to `n_arms - 1`. Methods that may draw are given `rng`, a
-    `random.Random` that the run's seed decides. The others must only answer, and change nothing.
+    Methods that may draw are given `rng`, a `random.Random`. Those that answer a question, such as
+    `mean` and `available`, must change nothing.
 
     Attributes:
-        stationary: A promise that no mean changes after `reset`, which spares a scan of the arms
-            each round. A subclass that overrides a method must set it again to keep it.
+        stationary: True if no mean changes after `reset`, which spares a scan of the arms each
+            round. If a subclass overrides a method, write `stationary = True` in it again.
     """
 
     stationary: ClassVar[bool] = False
@@ -46,34 +46,61 @@ class Environment(KeepsAttributes, ABC):
         return max(250_000, 50 * self.n_arms)
 
     def reset(self, rng: Random) -> None:
-        """Draw a problem instance for a new run."""
+        """Draw a problem instance for a new run.
+
+        Args:
+            rng: The environment's generator, which the seed fixes.
+        """
 
     def exhausted(self) -> bool:
         """Asked before each round: return true to end the run."""
         return False
 
     def advance(self, t: int, rng: Random) -> None:
-        """Move to round `t`: drift, or draw the next context."""
+        """Move to round `t`: drift, or draw the next context.
+
+        Args:
+            t: The round, from 0.
+            rng: The environment's generator, which the seed fixes.
+        """
 
     def context(self) -> Sequence[float]:
         """The features that the policy sees in this round."""
         raise NotImplementedError(f"{type(self).__name__} has no context")
 
     def available(self, arm: int) -> bool:
-        """Whether `arm` may be chosen in this round. A round with no such arm passes unplayed."""
+        """Whether `arm` may be chosen in this round. A round with no such arm passes unplayed.
+
+        Args:
+            arm: From 0 to `n_arms - 1`.
+        """
         return True
 
     def arm_features(self, arm: int) -> Sequence[float]:
-        """The features of `arm` in this round, equally many for all arms and rounds."""
+        """The features of `arm` in this round, equally many for all arms and rounds.
+
+        Args:
+            arm: An available arm.
+        """
         raise NotImplementedError(f"{type(self).__name__} has no features for its arms")
 
     def accepts(self, arm: int, rng: Random) -> bool:
-        """Return false to reject the round: nothing is counted, and round `t` starts again."""
+        """Return false to reject the round: nothing is counted, and round `t` starts again.
+
+        Args:
+            arm: The arm that the policy chose.
+            rng: The environment's generator, which the seed fixes.
+        """
         return True
 
     @abstractmethod
     def pull(self, arm: int, rng: Random) -> float:
-        """The reward for pulling an arm."""
+        """The reward for pulling an arm.
+
+        Args:
+            arm: The arm that the policy chose.
+            rng: The generator for rewards, which the seed fixes.
+        """
 
     def observation(self) -> Any:
         """What the last pull showed besides its reward, such as its cost."""
@@ -84,12 +111,19 @@ class Environment(KeepsAttributes, ABC):
         return True
 
     def mean(self, arm: int) -> float:
-        """The arm's expected reward now. It serves regret, and the policy never sees it."""
+        """The arm's expected reward now. It is used for regret, and the policy never sees it.
+
+        Args:
+            arm: From 0 to `n_arms - 1`.
+        """
         raise NotImplementedError(f"{type(self).__name__} does not know its means")
 
     def slate_mean(self, means: Sequence[float]) -> float:
         """The expected reward of a slate whose arms have these `means`, first place first.
 
-        It serves regret, which takes the best slate to be the highest means in falling order.
+        It is used for regret. The best slate is taken to be the highest means, in falling order.
+
+        Args:
+            means: The mean of each arm in the slate.
         """
         return total(means)

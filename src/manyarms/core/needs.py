@@ -10,7 +10,7 @@ from manyarms.core.step import Step
 
 @attrs.frozen(kw_only=True)
 class Needs:
-    """What a policy needs in order to work. Outside that, it is refused by name.
+    """What a policy needs in order to work. A run outside that stops with an error.
 
     Attributes:
         min_arms: The fewest arms that it can play.
@@ -41,7 +41,12 @@ class Needs:
     instead: str = "GaussianThompson"
 
     def check_setting(self, name: str, step: Step) -> None:
-        """Refuse the problem that `step` shows, if the policy called `name` cannot play it."""
+        """Refuse the problem that `step` shows, if the policy called `name` cannot play it.
+
+        Args:
+            name: What the error calls the policy.
+            step: The problem before its first round.
+        """
         if step.n_arms < self.min_arms:
             raise ValueError(f"{name} needs at least {self.min_arms} arms, not {step.n_arms}")
         if self.max_arms is not None and step.n_arms > self.max_arms:
@@ -69,6 +74,11 @@ class Needs:
         return max(float(low), -sys.float_info.max), min(float(high), sys.float_info.max)
 
     def refusal(self, name: str, rewards: str) -> ValueError:
-        """The error for `rewards`, as text, that the policy called `name` does not take."""
+        """The error for `rewards`, as text, that the policy called `name` does not take.
+
+        Args:
+            name: What the error calls the policy.
+            rewards: The rewards that it was offered, as text.
+        """
         allowed = "of 0 or 1" if self.binary else "from {:g} to {:g}".format(*self.rewards)
         return ValueError(f"{name} takes rewards {allowed}, not {rewards}; try {self.instead}")

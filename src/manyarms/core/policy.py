@@ -16,15 +16,14 @@ from manyarms.core.step import Feedback, Step
 class Policy(KeepsAttributes, ABC):
     """Chooses arms. Only `select` is required.
 
-    Every method is given `step`, which is what the learner knows, to read only. Those that may draw
-    are given `rng`, a `random.Random` that the run's seed decides.
+    Every method is given `step`, which is what the policy knows. It must not write to it.
 
     Attributes:
         explored: `select` may set this, and a recorded run then shows it for each choice.
-        needs: Its limits. Outside them it is refused by name.
-        counts_only: A promise that `select` and `probabilities` depend on the step alone, so that
-            `plan` may simulate a day at once. A subclass that overrides a method must set it again
-            to keep it.
+        needs: Its limits. A run outside them stops with an error that names the policy.
+        counts_only: True if `select` and `probabilities` depend on the step alone, so that `plan`
+            may simulate a day at once. If a subclass overrides a method, write
+            `counts_only = True` in it again.
         starts_from_counts: False if it needs more than past counts to pick up where they left off.
         draws_from_probabilities: True if `select` draws from `probabilities` among the available
             arms, as `RandomizedPolicy` does. `probabilities` may then ignore which arms those are.
@@ -38,7 +37,7 @@ class Policy(KeepsAttributes, ABC):
     draws_from_probabilities: ClassVar[bool] = False
 
     def adapt_to_run(self, *, exact_rule: bool, shortcuts: bool) -> None:
-        """Hear from the runner, before `prepare`, what kind of run this is. Never compiled.
+        """Called by the runner before `prepare`, with the kind of run. Never compiled.
 
         Args:
             exact_rule: One generator serves the whole run, and feedback is immediate.
@@ -47,29 +46,59 @@ class Policy(KeepsAttributes, ABC):
         """
 
     def prepare(self, step: Step) -> None:
-        """Do costly work that all replications share, such as solving a table. Never compiled."""
+        """Do costly set-up once for many replications, such as solving a table. Never compiled.
+
+        Args:
+            step: The problem before its first round.
+        """
 
     def reset(self, step: Step) -> None:
-        """Build private state for a new run. The step may already hold past counts."""
+        """Build private state for a new run.
+
+        Args:
+            step: The problem before its first round, with any past counts.
+        """
 
     @abstractmethod
     def select(self, step: Step, rng: Random) -> int:
-        """The arm to pull: one from 0 to `step.n_arms - 1` for which `step.available[arm]`."""
+        """The arm to pull: one from 0 to `step.n_arms - 1` for which `step.available[arm]`.
+
+        Args:
+            step: What is known now.
+            rng: The policy's generator, which the seed fixes.
+        """
 
     def update(self, step: Step, feedback: Feedback) -> None:
-        """Learn from one `feedback`, which the step already counts."""
+        """Learn from one `feedback`, which the step already counts.
+
+        Args:
+            step: What is known now.
+            feedback: The reward, with its arm and the round in which that was chosen.
+        """
 
     def probabilities(self, step: Step) -> Sequence[float]:
         """The chance that `select` returns each arm, so 0 for an absent one.
 
         It draws nothing, and changes no later choice.
+
+        Args:
+            step: What is known now.
         """
         raise NotImplementedError(f"{type(self).__name__} does not give probabilities")
 
     def finished(self, step: Step) -> bool:
-        """Asked before each round: return true to stop the run."""
+        """Asked before each round: return true to stop the run.
+
+        Args:
+            step: What is known now.
+        """
         return False
 
     def recommend(self, step: Step, rng: Random) -> int | None:
-        """The arm believed best, or None for no answer. Asked once, when the run ends."""
+        """The arm believed best, or None for no answer. Asked once, when the run ends.
+
+        Args:
+            step: What is known now.
+            rng: The policy's generator, which the seed fixes.
+        """
         raise NotImplementedError(f"{type(self).__name__} does not recommend an arm")

@@ -11,7 +11,7 @@ _GUESSES = 8  # at an available arm, which is quicker than listing them unless t
 
 @attrs.define
 class Step:
-    """What the learner knows now. Policies read it and never write to it.
+    """What a policy knows now. It reads this, and never writes to it.
 
     >>> step = Step.from_counts(pulls=[10, 4], totals=[3, 2])
     >>> step.t, step.mean(1)
@@ -98,7 +98,11 @@ class Step:
         )
 
     def mean(self, arm: int) -> float:
-        """The average reward received from `arm`; 0 before any feedback."""
+        """The average reward received from `arm`; 0 before any feedback.
+
+        Args:
+            arm: From 0 to `n_arms - 1`.
+        """
         pulls = self.pulls[arm]
         return self.totals[arm] / pulls if pulls else 0.0
 
@@ -107,7 +111,11 @@ class Step:
         return [arm for arm in range(self.n_arms) if self.available[arm]]
 
     def random_arm(self, rng: Random) -> int:
-        """An available arm, all equally likely. With none absent it is `rng.randrange(n_arms)`."""
+        """An available arm, all equally likely. With none absent it is `rng.randrange(n_arms)`.
+
+        Args:
+            rng: The generator to draw from.
+        """
         if not self.restricted:
             return rng.randrange(self.n_arms)
         for _ in range(_GUESSES):
@@ -117,12 +125,22 @@ class Step:
         return rng.choice(self.available_arms())
 
     def offer(self, arm: int, available: bool) -> None:
-        """Set whether `arm` is `available`. This is for whoever drives a `restricted` step."""
+        """Set whether `arm` is `available`. The runner calls this; a policy must not.
+
+        Args:
+            arm: From 0 to `n_arms - 1`.
+            available: Whether it may be chosen now.
+        """
         self.n_available += int(available) - int(self.available[arm])
         self.available[arm] = available
 
     def record(self, arm: int, reward: float) -> None:
-        """Count a `reward` from `arm`. This is for whoever drives the policy."""
+        """Count a `reward` from `arm`. The runner calls this; a policy must not.
+
+        Args:
+            arm: The arm that was pulled.
+            reward: What it paid.
+        """
         self.pulls[arm] += 1
         self.totals[arm] += reward
         self.received += 1

@@ -213,7 +213,7 @@ def parameter(check: Check[Any], default: Any = attrs.NOTHING) -> Any:
 
 
 def state(default: Any) -> Any:
-    """An attrs field for what is learned in a run. It is no parameter, and is not printed.
+    """An attrs field for what is learned in a run. It is not a parameter, and is not printed.
 
     Args:
         default: Its first value, or a function that makes one, such as `list`.

@@ -8,7 +8,12 @@ if TYPE_CHECKING:
 
 
 def constant(values: Any, dtype: type = float) -> "NDArray[Any]":
-    """A read-only NumPy copy of `values`, which no run or replication copies again."""
+    """A read-only NumPy copy of `values`, which no run or replication copies again.
+
+    Args:
+        values: An array, or nested lists of numbers.
+        dtype: The type of its elements.
+    """
     import numpy as np
 
     table = np.array(values, dtype=dtype, order="C").view(constant_class())

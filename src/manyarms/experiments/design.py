@@ -73,7 +73,7 @@ class Design:
     Attributes:
         rounds: The horizon of a run.
         replications: The runs of each policy.
-        seed: With its number, it decides all that is random in a replication.
+        seed: Fixes all random draws. Each replication gets its own streams from it.
         batch: Rewards reach the policy only after every `batch` rounds.
         delay: Rounds until a reward arrives, or a function that draws them.
         checkpoints: Where curves are measured: a count, "log", the rounds, or None for the default.

@@ -61,7 +61,7 @@ class Study:
         policies: Likewise.
         rounds: The horizon of a run.
         replications: The runs of each policy in each environment.
-        seed: With its number, it decides all that is random in a replication.
+        seed: Fixes all random draws. Each replication gets its own streams from it.
         batch: Rewards reach the policy only after every `batch` rounds.
         delay: Rounds until a reward arrives, or a random delay such as `GeometricDelay(50)`.
         slate: The arms chosen in each round.
@@ -69,7 +69,7 @@ class Study:
             evenly spaced in their logarithm, or a list of rounds.
         measures: Your own measures by name. Each takes a run's `Result`, and gives a number or
             None.
-        rank_by: The measure that ranks the policies; by default, the one that is fair to them all.
+        rank_by: The measure that ranks the policies; by default regret, if the runs allow it.
         lower_is_better: Which end of `rank_by` wins, as in `Comparison.ranked_by`.
         title: A heading for the results.
     """
@@ -235,7 +235,7 @@ def compare(
         policies: A list, or a dict by label, which may hold grids.
         rounds: The horizon of a run.
         replications: The runs of each policy.
-        seed: With its number, it decides all that is random in a replication.
+        seed: Fixes all random draws. Each replication gets its own streams from it.
         workers: The cores to use; by default, all. It changes no number.
         engine: "auto", "python" or "compiled". It changes no number.
         batch: Rewards reach the policy only after every `batch` rounds.
@@ -245,7 +245,7 @@ def compare(
             evenly spaced in their logarithm, or a list of rounds.
         measures: Your own measures by name. Each takes a run's `Result`, and gives a number or
             None.
-        rank_by: The measure that ranks the policies; by default, the one that is fair to them all.
+        rank_by: The measure that ranks the policies; by default regret, if the runs allow it.
         lower_is_better: Which end of `rank_by` wins, as in `Comparison.ranked_by`.
         out: A folder that keeps results as they finish, and from which the same call resumes.
         cluster: A Dask scheduler's address, or a `Client`, in place of `workers`.

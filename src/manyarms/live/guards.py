@@ -56,6 +56,10 @@ class Guards:
         [0.5, 0.5]
         >>> guards.split(greedy, Step.from_counts(pulls=[100, 100], totals=[50, 0]))
         [0.75, 0.25]
+
+        Args:
+            policy: The policy whose choices are limited.
+            step: What is known now.
         """
         chances = probabilities_of(policy, step)
         if not step.restricted:
@@ -67,7 +71,13 @@ class Guards:
         return split
 
     def select(self, policy: Policy, step: Step, rng: Random) -> int:
-        """One visitor's variant, drawn with `rng` from the `split` of this `policy` and `step`."""
+        """One visitor's variant, drawn with `rng` from the `split` of this `policy` and `step`.
+
+        Args:
+            policy: The policy whose choices are limited.
+            step: What is known now.
+            rng: The generator to draw from.
+        """
         tried = [step.pulls[arm] >= self.burn_in for arm in step.available_arms()]
         if any(tried) and not all(tried) and provides(policy, "probabilities"):
             return draw(self.split(policy, step), rng)
@@ -82,6 +92,10 @@ class Guards:
 
         >>> Guards(floor=0.125, burn_in=100).shares([0.5, 0.0, 0.0, 0.5], [900, 900, 900, 60])
         [0.5, 0.125, 0.125, 0.25]
+
+        Args:
+            chances: The chance that the policy gives each variant.
+            visitors: For each variant, the visitors whose outcomes are known.
         """
         n_arms = len(chances)
         tried = [arm for arm in range(n_arms) if visitors[arm] >= self.burn_in]

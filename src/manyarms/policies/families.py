@@ -50,7 +50,12 @@ class RandomizedPolicy(Policy):
     draws_from_probabilities = True
 
     @abstractmethod
-    def probabilities(self, step: Step) -> Sequence[float]: ...
+    def probabilities(self, step: Step) -> Sequence[float]:
+        """The chance of each arm. They must sum to 1.
+
+        Args:
+            step: What is known now.
+        """
 
     def select(self, step: Step, rng: Random) -> int:
         if step.restricted:

@@ -71,7 +71,13 @@ class Prospect:
 
     @classmethod
     def of(cls, design: Design, setting: Setting, count: int) -> Self:
-        """Play the `design`. Tests after the first `count` have equal rates."""
+        """Simulate a design, and sum up how it did.
+
+        Args:
+            design: How the test is run.
+            setting: The traffic, and the true rates of each simulated test.
+            count: How many of those tests have drawn rates. The rest have equal ones.
+        """
         beliefs, endings = setting.beliefs, design.play(setting)
         rates, chosen, day = (
             setting.rates[:, :count],

@@ -51,6 +51,8 @@ class Replay(Advice):
     """What each policy would have earned. `replay[name]` is one of `learning` or of `fixed`.
 
     Attributes:
+        finding: The result, in plain words.
+        notes: How to read the tables, and how the log was read.
         rows: The decisions in the log.
         logged: The reward per visitor in the log itself.
         binary: Whether every reward is 0 or 1.

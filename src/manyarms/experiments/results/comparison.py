@@ -21,7 +21,9 @@ from manyarms.text import Table, element
 
 @attrs.frozen(eq=False, repr=False, slots=False)
 class Comparison(Mapping[str, Outcome], Exportable):
-    """Each policy's `Outcome` in one environment, by label, in the order given. It prints.
+    """Each policy's `Outcome` in one environment, by label, in the order given.
+
+    `compare` returns one. Print it for the table.
 
     Attributes:
         environment: The environment, with its label.

@@ -17,7 +17,9 @@ from manyarms.text import element
 
 @attrs.frozen(eq=False, repr=False, slots=False)
 class Results(Mapping[str, Comparison], Exportable):
-    """A study's `Comparison` for each environment, by label. It prints.
+    """A study's `Comparison` for each environment, by label.
+
+    `Study.run` and `load` return one. Print it for the tables.
 
     Attributes:
         title: The study's title, which may be empty.

@@ -20,7 +20,7 @@ class Sweep:
         estimates: Each policy's mean, with its interval.
         best: The winner's label.
         contenders: Those that cannot be told from the winner, itself included.
-        expected: What to expect of the winner, whose own estimate is flattered by having won.
+        expected: What to expect of the winner, without the bias of having picked it.
     """
 
     name: str
