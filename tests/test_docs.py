@@ -49,3 +49,14 @@ def test_relative_links_resolve(page):
             headings = re.findall(r"^#+ (.*)", prose(target), re.M)
             slugs = [re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings]
             assert anchor in slugs, link
+
+
+def test_the_first_command_prints_what_the_readme_shows():
+    first = r"bin/manyarms(.*?)\n```\s+```text\n(.*?)```"
+    arguments, shown = re.search(first, PAGES[0].read_text("utf-8"), re.S).groups()
+    assert manyarms(arguments)[1].split() == shown.split()
+
+
+def test_the_readme_links_every_page():
+    readme = PAGES[0].read_text("utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
