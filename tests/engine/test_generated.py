@@ -15,7 +15,7 @@ table[20] = f; table.pop(1, None); queue.appendleft(g)
 np.diag(m)
 old.multinomial(i, p), new.multinomial(i, p)
 np.nonzero(m > 0.5)
-np.zeros((0, 0)).max(axis=0)
+m[i:i, j:j].max(axis=0)
 cube.T.max(axis=0)
 v[:, None] * v + m.T
 np.zeros_like(np.broadcast_to(v, (3, 4))), np.broadcast_to(v, (3, 4)).astype(int)
@@ -30,6 +30,7 @@ np.var(v * 1e200)
 np.argsort(v, kind="other")
 np.arange(i + 2, dtype=bool)
 v[v > 0] = v[::-1]
+raw = v.view(np.uint8); v[0] = f; raw[:] = 1; v[0]
 old.shuffle(np.broadcast_to(v[0], 1))
 new.normal(0, -f, size=0)
 math.floor(counts[0] * 0 + 2**53 + 1)

@@ -8,6 +8,7 @@ import textwrap
 import warnings
 from collections import Counter, deque
 from contextlib import closing
+from itertools import combinations
 from random import Random
 
 import attrs
@@ -98,13 +99,14 @@ class _Batch:
     def record(self, job, case):
         at = self.cases.index(case)
         (given,), got = getattr(job, f"given_{at}"), getattr(job, f"got_{at}")
-        arrays = [each for each in (*given, *got) if isinstance(each, np.ndarray)]
+        results = got[0] if got and type(got[0]) is tuple else got
+        arrays = [each for each in (*given, *results) if isinstance(each, np.ndarray)]
         filled = [array for array in arrays if array.size]
         return {
             "result": exactly(got),
             "inputs afterwards": exactly(given),
             "layout": [_layout(each) for each in arrays],
-            "sharing": [(a is b, np.shares_memory(a, b)) for a in filled for b in filled[-1:]],
+            "sharing": [(a is b, np.shares_memory(a, b)) for a, b in combinations(filled, 2)],
         }
 
 

@@ -62,6 +62,7 @@ class Image:
         self.buffers: dict[int, Buffer] = {}  # by start
         self._blocks: dict[int, tuple[int, Kind, Any]] = {}  # by id, with the object to keep that
         self._owners: dict[int, Buffer] = {}  # by id
+        self._dtypes: dict[int, Kind] = {}  # by start: a kernel counts on one for each buffer
         self._frozen = self._outside = self._answering = False
         arena.start(len(program.roots))
         for number, root in enumerate(program.roots):
@@ -219,12 +220,14 @@ class Image:
         flags = layout.CONSTANT if is_constant else layout.WRITEABLE * writeable
         if not value.flags.aligned:
             raise Misfit
-        if self._answering and (lender := self._lender(data)):
+        if self._answering and (lender := self._lender(data, kind.item)):
             start = self.arena.get(lender + layout.BUFFER)
             flags = self.arena.get(lender + layout.FLAGS) if flags else 0
         else:
             buffer = self._buffer(value, data, is_constant)
             start, data = buffer.start, buffer.start + data - buffer.source
+            if not self._answering and self._dtypes.setdefault(start, kind.item) is not kind.item:
+                raise Misfit
             if not is_constant and not buffer.is_copy:
                 flags = layout.LENT if buffer.frozen else 0
         address = self._note(value, kind, layout.DIMS + 2 * WORD * value.ndim)
@@ -244,7 +247,7 @@ class Image:
         )
         return address
 
-    def _lender(self, data: int) -> int | None:
+    def _lender(self, data: int, item: k.Number) -> int | None:
         """The header of an array that a call was lent, if its answer is a view of that."""
         for address, kind, _ in self._blocks.values():
             if isinstance(kind, k.Array):
@@ -255,6 +258,8 @@ class Image:
                     else self.arena.get(start - WORD)
                 )
                 if start <= data < start + size:
+                    if kind.item is not item:
+                        raise Misfit
                     return address
         return None
 

@@ -56,7 +56,7 @@ def sampled(
         else:
             words.append(value.word if value.kind is k.FLOAT else scalars.index(t, value))
     sampler = t.root(name.known, Root(address=_address(name.known)))
-    kind = gives.known and k.number(gives.known)
+    kind = k.number(gives.known)
     word = code.call(sampler, kind.type if kind else None, source, *words)
     return scalar(kind, word) if kind else VOID
 
