@@ -33,6 +33,17 @@ def key(ax):
     return [text.get_text() for text in ax.get_legend().get_texts()]
 
 
+@pytest.mark.parametrize(
+    ("settings", "ticks", "legend"),
+    [({}, 9, 9), ({"font.size": 20}, 18, 18), ({"ytick.labelsize": 6, "legend.fontsize": 7}, 6, 7)],
+)
+def test_text_follows_the_users_font_sizes(comparison, settings, ticks, legend):
+    with matplotlib.rc_context(settings):
+        ax = plots.plot_regret(comparison, axes())
+    assert {text.get_fontsize() for text in ax.get_yticklabels()} == {ticks}
+    assert {text.get_fontsize() for text in ax.get_legend().get_texts()} == {legend}
+
+
 @pytest.fixture(scope="module")
 def comparison():
     policies = {"UCB1": UCB1(), "eps": grid(EpsilonGreedy, epsilon=[0.5, 0, 0.1])}

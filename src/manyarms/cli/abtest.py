@@ -48,7 +48,7 @@ Confidence = Annotated[float, _share("The level of verdicts and intervals.")]
 Delay = Annotated[int, options.count("Days that conversions take to come in.")]
 Cumulative = Annotated[bool | None, typer.Option(help="Whether daily rows are running totals.")]
 ConstantSplit = Annotated[
-    bool, typer.Option("--constant-split", help="Vouch that an uneven split never changed.")
+    bool, typer.Option("--constant-split", help="Declare that an uneven split never changed.")
 ]
 Floor = Annotated[
     float | None, _share("The least traffic for a variant.  [default: a fifth of an even share]")
@@ -61,23 +61,23 @@ BurnIn = Annotated[
 def plan(
     context: typer.Context,
     visitors_per_day: Annotated[int, options.count("Visitors a day, over all variants.")],
-    days: Annotated[int, options.count("The longest that the test may run.")],
+    days: Annotated[int, options.count("The most days that the test may run.")],
     files: Annotated[
         list[str] | None,
         typer.Argument(metavar="[FILE]...", help="Past counts, as `analyze` reads them."),
     ] = None,
     horizon: Annotated[
-        int | None, options.count("Days that the choice matters for, in all.  [default: 180]")
+        int | None, options.count("Days of the test and the roll-out together. [default: 180]")
     ] = None,
     baseline: Annotated[float | None, _share("Without a file: the usual rate or amount.")] = None,
     spread: Annotated[
-        float | None, typer.Option(metavar="SD", help="For an amount: how much visitors differ.")
+        float | None, typer.Option(metavar="SD", help="For an amount: its standard deviation.")
     ] = None,
     lift: Annotated[
         float | None, _share("How far two variants typically differ, relative to the baseline.")
     ] = None,
     variants: Annotated[
-        int | None, options.count("Without a file: how many.  [default: 2]")
+        int | None, options.count("Without a file: how many variants. [default: 2]")
     ] = None,
     lower_is_better: LowerIsBetter = None,
     delay: Delay = 0,
@@ -110,7 +110,7 @@ def plan(
     report: options.Report = None,
     as_json: options.Json = False,
 ) -> None:
-    """Bandit or A/B test? Simulate the designs on your traffic, and recommend one.
+    """Simulate A/B tests and bandits, and recommend one.
 
     \b
     Examples:
@@ -201,7 +201,7 @@ def analyze(
     report: options.Report = None,
     as_json: options.Json = False,
 ) -> None:
-    """Say whether to stop a test or go on, and how to split tomorrow's traffic.
+    """Say whether to stop a test, or how to split its traffic.
 
     It is safe to run every day. FILE is a summary (variant, visitors, conversions, and best of all
     a day), one row for each visitor, or one reward column for each variant. Each variant may also

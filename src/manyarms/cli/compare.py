@@ -29,7 +29,8 @@ def compare(
     ] = None,
     rates: options.Rates = None,
     environment: Annotated[
-        list[str] | None, options.spec("Other arms. Repeat it for several.")
+        list[str] | None,
+        options.spec("An environment, in place of --rates. Repeat it for several."),
     ] = None,
     policy: options.Policies = None,
     epsilon: options.Epsilon = None,

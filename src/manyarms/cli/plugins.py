@@ -16,7 +16,7 @@ def list_built_ins(
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Show the built-in policies and environments, with their parameters.
+    """Show the built-in policies and environments.
 
     \b
     Examples:
@@ -73,7 +73,9 @@ def check(
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Check that a plug-in keeps the rules. The exit status is 1 if it breaks one.
+    """Test your own policy or environment for common mistakes.
+
+    The exit status is 1 if it finds one.
 
     \b
     Examples:

@@ -16,7 +16,7 @@ MAX_TRACE = 1_000_000
 
 def run(
     rates: options.Rates = None,
-    environment: Annotated[str | None, options.spec("Other arms, in place of --rates.")] = None,
+    environment: Annotated[str | None, options.spec("An environment, in place of --rates.")] = None,
     epsilon: options.Epsilon = None,
     policy: Annotated[str | None, options.spec("Another policy: see `manyarms list`.")] = None,
     rounds: Annotated[int, options.count("Rounds to play.")] = 2000,

@@ -13,7 +13,16 @@ from manyarms.environments import lai_robbins
 from manyarms.experiments import Comparison, check_quantiles
 from manyarms.report.lineup import lineup, omitted, one_environment
 from manyarms.report.run import known_means
-from manyarms.report.style import GREY, as_percent, legend, literal, log_scale, shades, styled
+from manyarms.report.style import (
+    GREY,
+    as_percent,
+    font_size,
+    legend,
+    literal,
+    log_scale,
+    shades,
+    styled,
+)
 from manyarms.report.sweep_plot import plot_sweep as plot_sweep
 
 MAX_ARMS = 10  # bands of traffic
@@ -163,7 +172,7 @@ def plot_spread(
             0.005,
             row - 0.25,
             literal(label, 48, lines=1),
-            fontsize=9,
+            fontsize=font_size("legend.fontsize"),
             transform=ax.get_yaxis_transform(),
         )
         values = np.asarray(comparison[label].values(measure))

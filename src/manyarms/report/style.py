@@ -13,6 +13,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.transforms import Bbox, ScaledTranslation
 
 from manyarms.text import printable
@@ -61,6 +62,12 @@ def literal(text: str, width: int = 60, lines: int | None = None) -> str:
     return textwrap.fill(text, width).replace("$", r"\$")
 
 
+def font_size(setting: str) -> float:
+    """One of Matplotlib's font sizes, in points: a tenth smaller, unless the user has set it."""
+    size = matplotlib.rcParams[setting]  # type: ignore[index,unused-ignore]
+    return FontProperties(size=size).get_size_in_points() * (0.9 if size == "medium" else 1)
+
+
 def styled(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
     """The axes to draw on, labelled and in the house style: new pyplot axes if none are given."""
     if ax is None:
@@ -70,7 +77,8 @@ def styled(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
     ax.set(xlabel=literal(xlabel), ylabel=literal(ylabel, 36), axisbelow=True)
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_color(GREY)
-    ax.tick_params(color=GREY, labelsize=9)
+    ax.tick_params("x", color=GREY, labelsize=font_size("xtick.labelsize"))
+    ax.tick_params("y", color=GREY, labelsize=font_size("ytick.labelsize"))
     ax.grid(color="#e5e7eb", linewidth=0.7)
     return ax
 
@@ -96,18 +104,18 @@ def log_scale(ax: Axes, axis: str, linear_below: float | None = None) -> None:
 def legend(ax: Axes, entries: Sequence[tuple[Artist, str]], title: str = "") -> None:
     """A legend under the axes, where it hides no data."""
     handles, labels = zip(*entries, strict=True)
-    longest = max(map(len, labels))
-    letters = 12 * ax.bbox.width / ax.figure.dpi  # that fit under the axes
+    longest, size = max(map(len, labels)), font_size("legend.fontsize")
+    letters = 108 / size * ax.bbox.width / ax.figure.dpi  # that fit under the axes
     columns = max(1, min(len(labels), int(letters + 0.5) // (longest + 8)))
     upright = [tick.get_text() for tick in ax.get_xticklabels() if tick.get_rotation()]
-    inches = 0.5 + 0.07 * max(map(len, upright), default=0)
+    inches = (0.5 + 0.07 * max(map(len, upright), default=0)) * font_size("xtick.labelsize") / 9
     below = ax.transAxes + ScaledTranslation(0, -inches, ax.figure.dpi_scale_trans)
     key = ax.legend(
         handles,
         [""] * len(labels),  # set below, since Matplotlib drops labels that start with "_"
         title=title,
         alignment="left",
-        title_fontsize=9,
+        title_fontsize=size,
         ncols=columns,
         loc="upper center",
         bbox_to_anchor=(0.5, 0),
@@ -115,7 +123,7 @@ def legend(ax: Axes, entries: Sequence[tuple[Artist, str]], title: str = "") -> 
         borderaxespad=0,
         columnspacing=1.4,
         frameon=False,
-        fontsize=9,
+        fontsize=size,
     )
     for text, label in zip(key.get_texts(), labels, strict=True):
         text.set_text(literal(label, 52, lines=2))

@@ -109,7 +109,7 @@ def replay(
             split and each single variant always are.
         context: Columns of numbers for the policies to see. A last feature of 1 is added, so that
             a linear model has an intercept, unless one of them is a constant already.
-        constant_split: Vouches that an uneven split never changed, in a log without probabilities.
+        constant_split: Declares that an uneven split never changed, in a log without probabilities.
         batch: Feedback arrives after each so many kept rounds.
         delay: The kept rounds until a reward is known, as for `Runner`.
         replications: Replays of each learning policy.
