@@ -116,6 +116,12 @@ class Builder:
         self.add(n.Load(result, base, offset, region, field))
         return result
 
+    def load_object(self, base: Word, offset: int, region: Region, field: bool) -> Word:
+        """A pointer that is never null."""
+        result = self.register(POINTER)
+        self.add(n.Load(result, base, offset, region, field, present=True))
+        return result
+
     def store(
         self, value: Word, base: Word, offset: int, region: Region | None, fresh: bool = False
     ) -> None:

@@ -92,7 +92,7 @@ class _Mover:
             null, safe = Word(BIT, None, load.result.code), Word(POINTER, None, load.result.code)
             self._moved.append(n.Op("icmp eq", null, (load.base, n.NULL)))
             self._moved.append(n.Op("select", safe, (null, ZEROS, load.base)))
-            load.base = safe
+            load.base, load.present = safe, False
         self._move(load)
 
     def _check_once(self, check: n.Check) -> bool:

@@ -133,7 +133,8 @@ class _Writer:
         address, result = self._address(load.base, load.offset), load.result
         volatile = "volatile " if load.region == n.VOLATILE else ""
         text = f"load {volatile}{result.type.value}, {address}{self._region(load.region)}"
-        self.lines.append(f"{self._name(result)} = {text}")
+        promise = f", !nonnull {self._note('!{}')}" if load.present else ""
+        self.lines.append(f"{self._name(result)} = {text}{promise}")
 
     def _store(self, store: n.Store) -> None:
         address = self._address(store.base, store.offset)

@@ -135,6 +135,7 @@ class Load:
     offset: int
     region: Region | None
     field: bool = False  # of an object, and so safe to read before it is known to be needed
+    present: bool = False  # it gives a pointer that is never null
 
 
 @attrs.define(eq=False)

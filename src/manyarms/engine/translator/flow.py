@@ -116,10 +116,11 @@ def branch(
     test: Word,
     then: Callable[[], Value | None],
     otherwise: Callable[[], Value | None],
+    chance: float | None = None,
 ) -> Value:
     if test.code is None:
         return (then() if test.constant else otherwise()) or VOID
-    node, before, here = n.If(test, Block(), Block()), t.bound, t.frame.node
+    node, before, here = n.If(test, Block(), Block(), chance), t.bound, t.frame.node
     arrivals: list[Arrival] = []
     t.code.add(node)
     for block, arm in ((node.then, then), (node.otherwise, otherwise)):

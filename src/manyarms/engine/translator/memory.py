@@ -123,7 +123,9 @@ def load(t: Translation, cell: Cell, base: Word, offset: int = 0, field: bool = 
     if not cell.kinds:
         t.fail("a value was read before any was stored")
     type_, bits, tag = unions.storage(cell.kinds), None, None
-    if type_ is not None:
+    if type_ is POINTER and len(cell.kinds) == 1:
+        bits = t.code.load_object(base, offset, cell, field)
+    elif type_ is not None:
         bits = t.code.load(INT if type_ is BIT else type_, base, offset, cell, field)
         bits = t.code.from_int(bits, BIT) if type_ is BIT else bits
     if len(cell.kinds) > 1:

@@ -28,6 +28,7 @@ _PHRASES = {
     ast.Try: "`finally`",
     ast.ClassDef: "a class inside a function",
 }
+_ACCEPTED = 0.98  # `while True` with `if ...: return` is how samplers try again, which is rare
 _FLOAT_ERRORS = ("divide", "over", "under", "invalid")
 
 
@@ -100,7 +101,8 @@ def _statement(t: Translation, node: ast.stmt) -> None:
             for target in targets:
                 _delete(t, target)
         case ast.If(test, then, otherwise):
-            flow.branch(t, condition(t, test), partial(run, t, then), partial(run, t, otherwise))
+            arms = partial(run, t, then), partial(run, t, otherwise)
+            flow.branch(t, condition(t, test), *arms, _ACCEPTED if node in frame.accepts else None)
         case ast.While() | ast.For():
             flow.enclose(t, partial(_loop, t, node))
         case ast.Break() | ast.Continue():
@@ -174,15 +176,23 @@ def _loop(t: Translation, node: ast.For | ast.While, end: Exit) -> None:
 
     def while_true(finished: Exit, _: object) -> None:
         flow.branch(t, condition(t, node.test), lambda: None, lambda: t.leave(finished))  # type: ignore[union-attr]
-        if not registry.is_library(frame.function):
-            t.poll()
+        if str(frame.function.__module__).partition(".")[0] not in ("manyarms", "random"):
+            t.poll()  # their loops always end
         flow.enclose(t, body)
 
     if isinstance(node, ast.For):
         iteration.each(t, evaluate(t, node.iter), for_item, assigned)
     else:
+        if isinstance(node.test, ast.Constant):
+            frame.accepts |= {part for part in ast.walk(node) if _may_return(part)}
         flow.enclose(t, lambda done: flow.loop(t, None, assigned, partial(while_true, done)))
     run(t, node.orelse)
+
+
+def _may_return(node: ast.AST) -> bool:
+    """Whether this is an `if` that ends in `return`, or in another such `if`."""
+    last = node.body[-1] if isinstance(node, ast.If) else None
+    return isinstance(last, ast.Return) or (last is not None and _may_return(last))
 
 
 def _raised(t: Translation, error: ast.expr | None) -> type | None:

@@ -193,6 +193,7 @@ class Frame:
     receiver: Value | None = None
     returns: Exit | None = None
     loops: list[tuple[Exit, Exit]] = attrs.Factory(list)  # for `break` and for `continue`
+    accepts: set[ast.AST] = attrs.Factory(set)  # the tests that end a `while True`
     yields: Body | None = None
     carried: list[Local] = attrs.Factory(list)  # what the body of `yields` assigns
     # These three pass from a caller to what it calls.

@@ -19,7 +19,7 @@ Advance = Callable[[int], None]  # told of rounds played
 Part = tuple[range, Tally | None]  # replications, and a tally of the first few if they are stored
 
 _SAVE_EVERY = 1.0  # seconds, while a block is unfinished
-_GROWTH = 4  # a piece holds at most this many times the replications that have been timed
+_GROWTH = 16  # a piece holds at most this many times the replications that have been timed
 
 
 @attrs.frozen(eq=False)
