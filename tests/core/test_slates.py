@@ -385,3 +385,13 @@ def test_ties_in_a_slate_are_random_even_for_the_policy_of_the_exact_rule():
 def test_available_arms_share_alike_when_none_of_them_has_any_chance():
     step = Step.from_counts([0] * 3, [0] * 3, available=[False, True, True])
     assert among_available([1, 0, 0], step) == [0, 0.5, 0.5]
+
+
+@pytest.mark.parametrize("answer", [[0, 2], None, np.array([True, False])], ids=repr)
+def test_a_list_of_arms_or_a_missing_answer_is_not_taken_for_yes_or_no(answer):
+    class Confused(Bernoulli):
+        def available(self, arm):
+            return answer
+
+    with pytest.raises(TypeError, match=r"Confused\.available\(0\) must be True or False"):
+        Runner(Confused([0.1, 0.2]), EpsilonGreedy()).run(5, engine="python")

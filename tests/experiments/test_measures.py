@@ -144,3 +144,16 @@ def test_a_study_too_large_for_details_keeps_everything_else(monkeypatch, tmp_pa
 def test_a_bad_measure_is_named(options, message):
     with pytest.raises((ValueError, TypeError, AttributeError), match=message):
         Study([ARMS], [UCB1()], 5, 2, **options).run(1, "python")
+
+
+def test_a_measure_that_sorts_the_pulls_changes_no_other():
+    plain = {"first": lambda run: run.pulls[0], "boxed": lambda run: np.array(run.pulls[0])}
+    measures = {"sorts": lambda run: run.pulls.sort(), **plain}
+    outcome = compare(Bernoulli([1, 0]), [UCB1()], 20, 2, 0, 1, "python", measures=measures)["UCB1"]
+    assert outcome.estimate("first").mean == outcome.estimate("boxed").mean == outcome.pulls[0] > 10
+
+
+def test_a_measure_without_any_value_names_no_leader():
+    options = {"measures": {"never": lambda run: None}, "rank_by": "never"}
+    found = compare(Bernoulli([1, 0]), [UCB1(), Thompson()], 5, 2, 0, 1, "python", **options)
+    assert found.finding.startswith("No replication gave a value of never")

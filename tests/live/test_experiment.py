@@ -3,6 +3,7 @@
 import math
 import uuid
 from collections import Counter
+from datetime import timedelta
 from random import Random
 
 import numpy as np
@@ -363,3 +364,40 @@ def test_without_a_window_a_store_is_read_up_to_where_only_successes_are_in(on_s
     frame = read_store(on_sqlite).frame
     assert 299 <= len(frame) <= 302
     assert list(frame) == ["time", "arm", "reward"]
+
+
+def test_a_decision_in_place_of_its_id_is_not_mistaken_for_a_repeated_reward(anywhere):
+    learner = Learner(Thompson(), ["a", "b"], store=anywhere)
+    with pytest.raises(TypeError, match=r"pass `decision\.id`"):
+        learner.record(learner.choose(), 1)
+
+
+@pytest.mark.parametrize("context", [{0: 5, 1: 6}, {1, 2}, "12", 3])
+def test_a_context_without_an_order_of_numbers_is_refused(context):
+    with pytest.raises(TypeError, match="must be a list of numbers"):
+        Learner(LinUCB(), ["a", "b"], n_features=2).choose(context)
+
+
+def test_a_table_of_what_is_available_is_not_read_as_a_list():
+    with pytest.raises(TypeError, match="such as a list"):
+        Learner(Thompson(), ["a", "b"]).choose(available={"a": False, "b": True})
+
+
+def test_no_visit_is_large_enough_to_spoil_what_was_learned():
+    learner = Learner(LinUCB(), ["a", "b"], n_features=2)
+    with pytest.raises(ValueError, match=r"context must be from -1e\+100 to 1e\+100"):
+        learner.choose([1, -1e200])
+    with pytest.raises(ValueError, match=r"takes rewards from -1e\+100 to 1e\+100"):
+        learner.record(learner.choose([1, 1]).id, 1e308)
+    for _ in range(6):
+        learner.record(learner.choose([1e100, -1e100]).id, 1e100)
+    assert learner.choose([1, 1]).arm in ("a", "b")
+
+
+def test_a_window_may_be_a_timedelta(clock):
+    learner = Learner(Thompson(), ["a"], window=timedelta(minutes=2))
+    learner.choose()
+    clock.now += 119
+    assert learner.pending == 1
+    clock.now += 2
+    assert learner.pending == 0

@@ -1,6 +1,7 @@
 """Whatever a policy holds comes back as it was, from a file and from a store."""
 
 import ctypes
+import enum
 import random
 import sys
 from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
@@ -61,7 +62,43 @@ class Packrat(Policy):
         return int(1000 * score) % step.n_arms
 
 
-POLICIES = [*built_ins(), Packrat(), Restarting(KLUCB(), threshold=1.0)]
+class Phase(enum.Enum):
+    ODD, EVEN = 1, 2
+
+
+class Tabulator(Policy):
+    """Writes to parts of its arrays, and reads the wholes."""
+
+    def reset(self, step):
+        self.phase, self.arms = Phase.ODD, range(step.n_arms)
+        table = np.ones((2, step.n_arms))
+        self.wins, self.backwards, self.table = table[0], table[1, ::-1], table
+        self.columns = np.ones((2, step.n_arms), order="F")
+        self.seen, self.square = self.columns[1], np.ndarray.__new__(np.matrix, (2, 2))
+        self.square[:] = [[1, 2], [3, 4]]
+
+    def update(self, step, feedback):
+        self.wins[feedback.arm] += feedback.reward
+        self.backwards[feedback.arm] += 1
+        self.seen[feedback.arm] += 0.37
+        self.phase = Phase.EVEN if self.phase is Phase.ODD else Phase.ODD
+
+    def select(self, step, rng):
+        score = self.table[0] @ self.table[1] + self.columns.prod() + self.phase.value
+        return self.arms[int(score + (self.square * self.square)[0, 0]) % step.n_arms]
+
+
+def test_an_arm_is_not_added_where_that_would_part_a_view_from_its_array():
+    with pytest.raises(ValueError, match=r"Tabulator cannot take another arm: .* share their mem"):
+        Learner(Tabulator(), list("abc")).add_arm("d")
+
+
+def test_an_array_with_more_than_its_numbers_is_refused():
+    with pytest.raises(ValueError, match="it holds a MaskedArray"):
+        Learner(Gambler(np.ma.array([1, 2], mask=[0, 1])), list("abc"))
+
+
+POLICIES = [*built_ins(), Packrat(), Tabulator(), Restarting(KLUCB(), threshold=1.0)]
 
 
 class Restarted:

@@ -344,6 +344,8 @@ def test_a_server_that_crashes_in_mid_run_loses_no_acknowledged_reward(server, o
         ("postgres://tester@{}/postgres?password=hunter2", "authentication failed"),
         ("postgresql://hunter2:hunter2@{}/postgres", "authentication failed"),
         ("postgresql://tester:x@hunter2@{}/postgres", "write an @ .* as %40"),
+        ("postgresql://tester:x@hunter2?y@{}/postgres", "write an @ .* as %40"),
+        (" postgresql://tester:hunter2@{}/postgres\n", "authentication failed"),
         ("postgresql:/tester:hunter2@{}/postgres", "not the URL of a store"),
         ("postgresql://tester:hunter2/postgres", "not the URL of a store"),
         ("mysql://tester:hunter2@{}/postgres", "only SQLite and PostgreSQL"),

@@ -11,6 +11,7 @@ from typing import Any, Self
 import attrs
 
 from manyarms.core.choice import among_available
+from manyarms.core.environment import Environment
 from manyarms.core.needs import Needs
 from manyarms.core.policy import Policy
 from manyarms.core.step import Step
@@ -33,6 +34,16 @@ def checked_arm(policy: Policy, choice: Any, step: Step) -> int:
     if step.restricted and not step.available[arm]:
         raise _absent_arm(policy, f"chose arm {arm}", step)
     return arm
+
+
+def is_available(environment: Environment, arm: int) -> bool:
+    """The environment's answer. A list of arms would pass for yes, and a missing one for no."""
+    answer = environment.available(arm)
+    try:
+        return bool(answer > 0)
+    except (TypeError, ValueError):
+        name = type(environment).__name__
+        raise TypeError(f"{name}.available({arm}) must be True or False, not {answer!r}") from None
 
 
 def probabilities_of(policy: Policy, step: Step) -> Sequence[float]:
@@ -112,11 +123,11 @@ class RewardCheck:
         except (TypeError, OverflowError):
             raise TypeError(f"a reward must be a number, not {paid!r}") from None
         reward = float(paid)
+        if self.lowest <= reward <= self.highest and not (self.binary and 0.0 < reward < 1.0):
+            return reward
         if not finite:
             raise ValueError(f"a reward must be finite, not {reward}")
-        if not self.lowest <= reward <= self.highest or (self.binary and 0.0 < reward < 1.0):
-            raise self.needs.refusal(self.name, f"{paid}")
-        return reward
+        raise self.needs.refusal(self.name, f"{paid}")
 
 
 def _invalid_arm(policy: Policy, choice: object, n_arms: int) -> Exception:

@@ -4,7 +4,13 @@ from copy import deepcopy
 
 import attrs
 
-from manyarms.core.answers import RewardCheck, checked_arm, checked_features, probabilities_of
+from manyarms.core.answers import (
+    RewardCheck,
+    checked_arm,
+    checked_features,
+    is_available,
+    probabilities_of,
+)
 from manyarms.core.delays import END, Mailbox
 from manyarms.core.environment import Environment
 from manyarms.core.ledger import Trace
@@ -81,23 +87,31 @@ class Run:
 
     def play(self, streams: Streams, attempts: int) -> None:
         """Play `attempts` rounds on `streams`, counting rejected ones too."""
-        step, uses = self.step, self.uses
+        environment, policy, step, uses = self.environment, self.policy, self.step, self.uses
+        noted = uses.probability or self.trace is not None
         for _ in range(attempts):
             if uses.opening and not self._open_round(streams):
                 break
             if step.restricted:
                 self._play_slate(streams)
                 continue
-            arm = self._select(0, streams)
+            if noted:
+                arm = self._select(0, streams)
+            else:
+                arm = checked_arm(policy, policy.select(step, streams.policy), step)
             if uses.rejection and self._rejects([arm], streams):
                 continue
-            if self.regret is not None and self.regret.moving:
-                self.regret.add_arm(self.environment, step, arm)
-            reward = self._pull(arm, streams)
+            if uses.moving_means and self.regret is not None:
+                self.regret.add_arm(environment, step, arm)
+            reward = self.rewards.checked(environment.pull(arm, streams.rewards))
+            self.total_reward += reward
             step.t += 1
-            self._deliver(arm, reward, 0, streams)
-            if self.mailbox is not None:
-                self._deliver_late(self.mailbox)
+            if uses.feedback:
+                self._deliver(arm, reward, 0, streams)
+                if self.mailbox is not None:
+                    self._deliver_late(self.mailbox)
+            else:
+                step.record(arm, reward)
 
     def _play_slate(self, streams: Streams) -> None:
         """The same round where arms can be absent, so that it has any number of pulls, even 0."""
@@ -118,7 +132,12 @@ class Run:
         for place, arm in enumerate(slate):
             if place and not self.environment.examines_next():
                 break
-            self._deliver(arm, self._pull(arm, streams), place, streams)
+            reward = self.rewards.checked(self.environment.pull(arm, streams.rewards))
+            self.total_reward += reward
+            if self.uses.feedback:
+                self._deliver(arm, reward, place, streams)
+            else:
+                step.record(arm, reward)
         if self.mailbox is not None:
             self._deliver_late(self.mailbox)
 
@@ -135,7 +154,7 @@ class Run:
             step.context = checked_features("the context", environment.context(), step.n_features)
         if uses.availability:
             for arm in range(step.n_arms):
-                step.offer(arm, bool(environment.available(arm)))
+                step.offer(arm, is_available(environment, arm))
         if step.arm_features is not None:
             for arm in range(step.n_arms):
                 if step.available[arm]:
@@ -145,6 +164,7 @@ class Run:
         return True
 
     def _select(self, place: int, streams: Streams) -> int:
+        """The policy's choice, with its chance and whether it explored noted if they are wanted."""
         policy, step = self.policy, self.step
         if self.uses.probability:
             chances = probabilities_of(policy, step)
@@ -166,17 +186,9 @@ class Run:
         self._rejected = 0
         return False
 
-    def _pull(self, arm: int, streams: Streams) -> float:
-        reward = self.rewards.checked(self.environment.pull(arm, streams.rewards))
-        self.total_reward += reward
-        return reward
-
     def _deliver(self, arm: int, reward: float, place: int, streams: Streams) -> None:
         """Hand the latest pull's feedback to the policy, or to the mailbox if it is delayed."""
         step = self.step
-        if not self.uses.feedback:
-            step.record(arm, reward)
-            return
         feedback = Feedback(arm, reward, step.t - 1, step.context)
         if self.uses.probability:
             feedback.probability = self._chances[place]

@@ -81,4 +81,5 @@ class Needs:
             rewards: The rewards that it was offered, as text.
         """
         allowed = "of 0 or 1" if self.binary else "from {:g} to {:g}".format(*self.rewards)
-        return ValueError(f"{name} takes rewards {allowed}, not {rewards}; try {self.instead}")
+        advice = "" if name == self.instead else f"; try {self.instead}"
+        return ValueError(f"{name} takes rewards {allowed}, not {rewards}{advice}")

@@ -120,8 +120,8 @@ def take_measures(
         recommended = _known(columns["recommended"][place])
         result = _TalliedResult(
             total_reward=columns["total_reward"][place],
-            pulls=pulls[place],
-            totals=totals[place],
+            pulls=[],
+            totals=[],
             regret=_known(columns["regret"][place]),
             rounds=int(columns["rounds"][place]),
             undelivered=int(columns["undelivered"][place]),
@@ -130,8 +130,11 @@ def take_measures(
             engine=engine,
             replay=partial(replay, replication=first + row),
         )
-        values.append([_value(*measure, result, first + row) for measure in measures.items()])
-    tally.measured[chosen] = values
+        for name, function in measures.items():
+            # Anew for each measure, since the one before may have sorted them.
+            result.pulls[:], result.totals[:] = pulls[place], totals[place]
+            values.append(_value(name, function, result, first + row))
+    tally.measured[chosen] = np.reshape(values, (len(rows), len(measures)))
 
 
 def _known(value: float) -> float | None:
@@ -146,6 +149,8 @@ def _value(name: str, function: Callable[[Result], Any], result: Result, number:
         raise
     if value is None:
         return math.nan
+    if isinstance(value, np.ndarray) and not value.ndim:  # as np.where gives
+        value = value.item()
     if not isinstance(value, (float, int, np.bool_, Real)):
         raise TypeError(f"the measure {name!r} must give one number or None, not {value!r}")
     if math.isinf(value):

@@ -1,6 +1,6 @@
 """The decision logic: a policy, its counts and its arms. It knows nothing of storage."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from random import Random
 from typing import Any
@@ -83,8 +83,10 @@ class Chooser:
 
     def offered(self, available: Iterable[str] | None) -> list[bool] | None:
         """Whether each arm may be shown, if only those `available` are; None if all may."""
-        if isinstance(available, str | bytes):
-            raise TypeError(f"available must be a collection of arms, not {available!r}")
+        if isinstance(available, str | bytes | Mapping):
+            raise TypeError(
+                f"available must be a collection of arms, such as a list, not {available!r}"
+            )
         wanted = set(self.arms if available is None else available)
         for unknown in wanted.difference(self.arms):
             raise self._unknown(unknown)
@@ -109,9 +111,10 @@ class Chooser:
             arm = self.policy.select(step, self.rng)
             if type(arm) is not int or not 0 <= arm < step.n_arms or step.restricted:
                 arm = checked_arm(self.policy, arm, step)
+        decision = OpenDecision(arm, step.t, context, chance, now, None)
         step.pending[arm] += 1
         step.t += 1
-        return OpenDecision(arm, step.t - 1, context, chance, now, None)
+        return decision
 
     def choose_among(
         self, offered: list[bool], context: tuple[float, ...] | None, now: float

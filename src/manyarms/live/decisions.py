@@ -65,5 +65,7 @@ class Book(Protocol):
         """In a new process, repeat none of the parent's ids and draws."""
 
 
-def not_open(id: object, why: str) -> ValueError:
+def not_open(id: object, why: str) -> Exception:
+    if isinstance(id, Decision):  # not a ValueError, which callers take for a repeated reward
+        return TypeError("record takes a decision's id: pass `decision.id`, not the decision")
     return ValueError(f"{id!r:.100} is not the id of an open decision: {why}")

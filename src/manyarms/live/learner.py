@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterable
+from datetime import timedelta
 from pathlib import Path
 from random import Random
 from typing import Self
@@ -10,10 +11,8 @@ from uuid import UUID
 
 from manyarms.core import (
     Policy,
-    RewardCheck,
     Seed,
     check_seed,
-    checked_features,
     instance_of,
     number,
     provides,
@@ -24,7 +23,14 @@ from manyarms.live.decisions import Book, Decision, not_open
 from manyarms.live.memory.book import MemoryBook
 from manyarms.live.memory.logged_book import LoggedBook
 from manyarms.live.memory.saving import Saved
-from manyarms.live.terms import Past, Terms, checked_key, checked_name
+from manyarms.live.terms import (
+    Past,
+    Terms,
+    checked_context,
+    checked_key,
+    checked_name,
+    reward_check,
+)
 
 File = str | os.PathLike[str]
 _BATCH = 100  # decisions that are closed in one turn, so that a backlog stalls no visitor
@@ -48,8 +54,8 @@ class Learner:
         store: The URL of a database that keeps the experiment, such as "sqlite:///test.db" or
             "postgresql://user:password@host/database". Without one, it lives in this process.
         experiment: The experiment's name in the store.
-        window: The seconds that a visitor has to convert. When they are up, the decision closes
-            with its recorded reward or with 0, and only then does the policy learn from it.
+        window: The time that a visitor has to convert, in seconds or as a `timedelta`. Then the
+            decision closes with its recorded reward or with 0, and the policy learns from it.
         floor: The least share of traffic that each available arm gets.
         burn_in: Traffic is split evenly until each available arm has this many closed decisions.
         past: `{arm: (pulls, total reward)}` to start a new experiment from.
@@ -71,7 +77,7 @@ class Learner:
         *,
         store: str | None = None,
         experiment: str = "default",
-        window: float | None = None,
+        window: float | timedelta | None = None,
         floor: float = 0.0,
         burn_in: int = 0,
         past: Past | None = None,
@@ -80,7 +86,7 @@ class Learner:
         seed: Seed = None,
         log: File | None = None,
     ) -> None:
-        self._rewards = RewardCheck.of(instance_of(Policy)("policy", policy))
+        self._rewards = reward_check(instance_of(Policy)("policy", policy))
         design = {"window": window, "floor": floor, "burn_in": burn_in}
         terms = Terms.checked(policy, arms, n_features=n_features, rounds=rounds, **design)
         self._window, self._n_features = terms.window, terms.n_features
@@ -124,8 +130,7 @@ class Learner:
         """
         book, chooser, features = self._book, self._chooser, None
         if self._n_features or context is not None:
-            given = () if context is None else tuple(context)
-            features = checked_features("the context", given, self._n_features)
+            features = checked_context(() if context is None else context, self._n_features)
         if visitor is not None:
             visitor = checked_key("visitor", visitor)
         with book.turn:

@@ -1,19 +1,32 @@
 """The terms of an experiment, and the checks on what else a `Learner` is given."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
+from datetime import timedelta
 from numbers import Integral
 from typing import Any, Self
 from uuid import UUID
 
 import attrs
 
-from manyarms.core import Policy, instance_of, number, optional, per_arm, positive, whole
+from manyarms.core import (
+    Policy,
+    RewardCheck,
+    checked_features,
+    instance_of,
+    number,
+    optional,
+    per_arm,
+    positive,
+    whole,
+)
 from manyarms.live.guards import Guards
 from manyarms.live.state.identity import describe, identity, is_identity_of
 
 MAX_NAME = 500  # characters: PostgreSQL indexes at most about 2,700 bytes
 MAX_FEATURES = 1_000_000
+# For rewards and features. One whose square overflowed would spoil the policy's state for good.
+LARGEST = 1e100
 
 Past = Mapping[str, tuple[int, float]]
 
@@ -37,12 +50,14 @@ class Terms:
             if count > 1:
                 raise ValueError(f"each arm needs a name of its own, not {name!r}")
         guards = Guards.checked(len(names), given["floor"], given["burn_in"])
+        window = given["window"]
+        seconds = window.total_seconds() if isinstance(window, timedelta) else window
         return cls(
             policy=identity(policy),
             arms=names,
             n_features=whole(0, MAX_FEATURES)("n_features", given["n_features"]),
             rounds=optional(whole())("rounds", given["rounds"]),
-            window=optional(positive)("window", given["window"]),
+            window=optional(positive)("window", seconds),
             floor=guards.floor,
             burn_in=guards.burn_in,
         )
@@ -78,9 +93,29 @@ def checked_key(what: str, key: Any) -> str:
     """A visitor's id or an experiment's name, as the text that is looked up."""
     if isinstance(key, Integral | UUID) and not isinstance(key, bool):
         key = str(key)
+    if not isinstance(key, str) or not key.strip():
+        error = ValueError if isinstance(key, str) else TypeError
+        raise error(f"{what} must be some text, a whole number or a UUID, not {key!r:.100}")
     if len(checked_name(what, key)) > MAX_NAME:
         raise ValueError(f"{what} may have at most {MAX_NAME} characters, not {len(key):,}")
     return str.__str__(key)
+
+
+def checked_context(context: Any, n_features: int) -> tuple[float, ...]:
+    """The features of one visit."""
+    if isinstance(context, str | bytes | Mapping | Set) or not isinstance(context, Iterable):
+        raise TypeError(f"the context must be a list of numbers, not {context!r:.100}")
+    features = checked_features("the context", tuple(context), n_features)
+    if max(map(abs, features), default=0.0) > LARGEST:
+        raise ValueError(f"the context must be from {-LARGEST} to {LARGEST}, not {features}")
+    return features
+
+
+def reward_check(policy: Policy) -> RewardCheck:
+    """Holds rewards to what the `policy` takes, and to `LARGEST`."""
+    low, high = policy.needs.rewards
+    needs = attrs.evolve(policy.needs, rewards=(max(low, -LARGEST), min(high, LARGEST)))
+    return RewardCheck(type(policy).__name__, needs, *needs.finite_range(), needs.binary)
 
 
 def past_counts(policy: Policy, arms: list[str], past: Past) -> tuple[list[int], list[float]]:

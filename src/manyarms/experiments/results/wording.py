@@ -51,6 +51,8 @@ def finding(comparison: "Comparison") -> str:
     value = _figure(comparison, comparison[best].estimate(comparison.measure))
     if len(comparison) == 1:
         return f"{best}: {name} {value}."
+    if np.isnan(comparison[best].values(comparison.measure)).all():  # type: ignore[arg-type]
+        return f"No replication gave a value of {name}, so the policies are not ranked."
     end = "lowest" if comparison.lower_is_better else "highest"
     lead = f"{best} has the {end} {name} ({value})"
     if comparison.measure == "rounds" and comparison.lower_is_better:

@@ -23,7 +23,7 @@ class MemoryBook:
         lock, self._saving = RLock(), RLock()
         self.turn: AbstractContextManager[Any] = lock
         self._chooser = chooser
-        self._open: OrderedDict[str, OpenDecision] = OrderedDict()  # quick to take from the front
+        self._open: dict[str, OpenDecision] = {}
         self._visitors: dict[str, tuple[Decision, ...]] = {}
         self._tag = _new_tag()
         forks.guard(self, self._saving, lock)
@@ -38,7 +38,7 @@ class MemoryBook:
     def find(self, id: str) -> OpenDecision:
         try:
             return self._open[id]
-        except KeyError:
+        except (KeyError, TypeError):
             why = "it is closed, or unknown"
             if not str(id).endswith(self._tag):
                 why += ". This process did not make it; to share decisions, give Learner a store="
@@ -52,6 +52,8 @@ class MemoryBook:
         del self._open[id]
 
     def made_by(self, time: float, limit: int) -> list[tuple[str, OpenDecision]]:
+        if type(self._open) is dict:  # which is quicker, until many are taken from its front
+            self._open = OrderedDict(self._open)
         due = takewhile(lambda entry: entry[1].time <= time, self._open.items())
         return list(islice(due, limit))
 
@@ -74,7 +76,7 @@ class MemoryBook:
 
     def resume(self, saved: Saved) -> None:
         self._chooser.resume(saved.progress, upgrade=True)
-        self._open, self._visitors = OrderedDict(saved.open), saved.visitors
+        self._open, self._visitors = dict(saved.open), saved.visitors
 
     def _remember(self, visitor: str, id: str, decision: OpenDecision) -> None:
         given = Decision(id, self._chooser.arms[decision.arm], decision.probability)

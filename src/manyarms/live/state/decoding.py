@@ -3,6 +3,7 @@
 from base64 import b64decode
 from collections import deque
 from collections.abc import Mapping
+from functools import partial
 from random import Random, SystemRandom
 from typing import Any
 
@@ -43,7 +44,16 @@ class Decoder:
             case {"scalar": item, "dtype": dtype}:
                 return DTYPES[dtype](self.decode(item))
             case {"array": items, "dtype": dtype, "shape": shape}:
-                return self._met(np.array(self._each(items), DTYPES[dtype]).reshape(shape))
+                array = _array_class(value)(shape, DTYPES[dtype], order=value.get("order", "C"))
+                array[...] = np.array(self._each(items), DTYPES[dtype]).reshape(shape)
+                return self._met(array)
+            case {"view": of, "start": start, "strides": strides, "shape": shape}:
+                base = self.decode(of)
+                return _array_class(value)(shape, base.dtype, base, start, strides)
+            case {"range": bounds}:
+                return range(*bounds)
+            case {"member": name, "of": kind}:
+                return self._named[kind].__members__[name]
             case {"function": name}:
                 return self._named[name]
             case {"dict": pairs}:
@@ -94,6 +104,11 @@ class Decoder:
             return np.frombuffer(packed, "<f8").tolist()  # type: ignore[no-any-return]
         nested = not {list, dict}.isdisjoint(map(type, items))
         return [self.decode(item) for item in items] if nested else list(items)
+
+
+def _array_class(encoded: dict[str, Any]) -> Any:
+    """What makes an array of the right class, from the arguments of `np.ndarray`."""
+    return partial(np.ndarray.__new__, np.matrix if "matrix" in encoded else np.ndarray)
 
 
 def _generator(kind: str, position: Any) -> Any:

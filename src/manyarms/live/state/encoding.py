@@ -5,6 +5,7 @@ import math
 import struct
 from base64 import b64encode
 from collections import Counter, OrderedDict, defaultdict, deque
+from enum import Enum
 from random import Random, SystemRandom
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
@@ -19,6 +20,7 @@ TABLES: dict[str, Any] = {kind.__name__: kind for kind in (Counter, OrderedDict,
 BIT_GENERATORS: dict[str, Any] = {
     name: getattr(np.random, name) for name in ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
 }
+ARRAYS = (np.ndarray, np.matrix)
 GENERATORS = (Random, np.random.Generator, np.random.RandomState)
 _PLAIN = {type(None), bool, int, str}
 _FLOAT = {float}
@@ -40,6 +42,7 @@ class Encoder:
     """
 
     _packs_from: float = 16
+    _keeps_views = True
 
     def __init__(
         self,
@@ -73,6 +76,12 @@ class Encoder:
     def _unchanging(self, value: Any, kind: type) -> Any:
         if isinstance(value, tuple) and hasattr(kind, "_fields"):
             return {"tuple": self._each(value), "of": self._name(kind)}
+        if kind is range:
+            return {"range": [value.start, value.stop, value.step]}
+        if isinstance(value, Enum) and value.name in kind.__members__:  # type: ignore[attr-defined]
+            return {"member": value.name, "of": self._name(kind)}
+        if kind in ARRAYS and self._keeps_views and (view := self._view(value)):
+            return view
         if kind is frozenset:
             return {"frozenset": self._unordered(value)}
         if isinstance(value, np.generic) and value.dtype.name in DTYPES:
@@ -92,15 +101,23 @@ class Encoder:
                 factory = getattr(value, "default_factory", None)
                 table |= {"kind": kind.__name__, "factory": factory and self._name(factory)}
             return table
-        if isinstance(value, np.ndarray) and value.dtype.name in DTYPES:
-            items = self._each(value.ravel().tolist())
-            return {"array": items, "dtype": value.dtype.name, "shape": list(value.shape)}
+        if kind in ARRAYS and value.dtype.name in DTYPES:
+            items = self._each(np.asarray(value).ravel().tolist())
+            return {"array": items, "dtype": value.dtype.name, **_form(value)}
         if kind is SystemRandom or kind in GENERATORS:
             return {"generator": kind.__name__, "position": self._position(value)}
         if not is_record(kind):
             raise self.refusal(f"a {kind.__name__}")
         name, fields = self._name(kind), self._fields(value)
         return {"class": name, "fields": {key: self.encode(fields[key]) for key in sorted(fields)}}
+
+    def _view(self, array: Any) -> dict[str, Any] | None:
+        """An array that is a part of another, such as a row: writing to either changes both."""
+        base = owner(array)
+        if base is array or base.dtype != array.dtype or not (array.size and base.flags.forc):
+            return None
+        where = {"start": array.ctypes.data - base.ctypes.data, "strides": list(array.strides)}
+        return {"view": self.encode(base), **where, **_form(array)}
 
     def _fields(self, record: Any) -> dict[str, Any]:
         return attributes(record)
@@ -145,6 +162,20 @@ def is_record(kind: Any) -> bool:
     plain = kind.__getstate__ is object.__getstate__
     bare = kind.__new__ is object.__new__ and not kind.__flags__ & _MADE_ONLY_IN_C
     return bare and (declared or plain)
+
+
+def owner(array: Any) -> Any:
+    """The array whose memory `array` uses, which may be itself."""
+    return owner(array.base) if isinstance(array.base, np.ndarray) else array
+
+
+def _form(array: Any) -> dict[str, Any]:
+    form: dict[str, Any] = {"shape": list(array.shape)}
+    if np.isfortran(array):
+        form["order"] = "F"
+    if isinstance(array, np.matrix):
+        form["matrix"] = True
+    return form
 
 
 def _is_stateless_code(value: Any) -> bool:

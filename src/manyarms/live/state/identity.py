@@ -38,6 +38,7 @@ def describe(found: dict[str, Any]) -> str:
 
 class _Parameters(Encoder):
     _packs_from = math.inf  # people read these
+    _keeps_views = False
 
     def _fields(self, record: Any) -> dict[str, Any]:
         declared = attrs.fields(type(record)) if attrs.has(type(record)) else ()

@@ -9,12 +9,13 @@ from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
 _FORMS = 'a store is "sqlite:///file.db" or "postgresql://user:password@host/database"'
+_PASSWORD_WITH_AT = re.compile(r"[^/]*//[^:/]*:[^@]*@(?![^?]*\?(.*&)?(user|password)=[^&]*@).*@")
 
 
 def parsed(store: Any) -> URL:
     """The URL to connect to. No error repeats what was given, which may hold a password."""
     try:
-        url = make_url(store)
+        url = make_url(store.strip() if isinstance(store, str) else store)
     except (ArgumentError, ValueError):
         url = None
     if url is None:
@@ -26,7 +27,8 @@ def parsed(store: Any) -> URL:
         return URL.create("sqlite", database=str(Path(url.database).expanduser().absolute()))
     if url.get_backend_name() not in ("postgres", "postgresql"):
         raise ValueError(f"only SQLite and PostgreSQL can be stores: {_FORMS}")
-    if "@" in f"{url.host}{url.database}":  # the rest of a password would be taken for the host
+    # The rest of such a password would be taken for the host, and shown.
+    if "@" in f"{url.host}{url.database}" or _PASSWORD_WITH_AT.match(str(store)):
         raise ValueError("write an @ in a store's password as %40")
     return url.set(drivername="postgresql+psycopg")
 
