@@ -1,6 +1,7 @@
 import linecache
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
@@ -15,6 +16,7 @@ from experiments.support import ARMS, Always, Stopper, bits, script, wait_until
 from manyarms import Environment, Policy, compare
 from manyarms.environments import Bernoulli
 from manyarms.experiments import parse_policy
+from manyarms.experiments.execution.shipping import ship
 from manyarms.policies import EpsilonGreedy
 
 pytestmark = pytest.mark.filterwarnings("ignore::manyarms.InterpretedWarning")
@@ -311,3 +313,14 @@ compare(Bernoulli([0.3, 0.5]), [SignsIn()], 10**12, 4, 0, 2, "python")
         process.kill()
         # Its output stays open for as long as any process that it started lives.
         assert process.communicate(timeout=60)[0] == ""
+
+
+def test_a_game_that_arrives_leaves_alone_the_classes_that_other_threads_are_playing():
+    class Local(Policy):
+        def select(self, step, rng):
+            return 0
+
+    before = Local.select
+    one, other = (pickle.loads(ship(Local())) for _ in range(2))
+    assert Local.select is before
+    assert len({Local, type(one), type(other)}) == 3

@@ -113,7 +113,11 @@ def test_the_stored_sample_of_a_version_1_log_is_read_whole_or_cut_short(tmp_pat
 
 
 def test_a_url_that_is_mistyped_or_among_files_shows_no_password(on_postgresql):
-    for table in Path(on_postgresql), f" {on_postgresql}", [on_postgresql, "other.csv"]:
+    for table in (
+        Path(on_postgresql),
+        on_postgresql.replace("sql:", "qsl:"),
+        [on_postgresql, "other.csv"],
+    ):
         with pytest.raises(ValueError, match="store") as caught:
             analyze(table)
         assert "sesame" not in str(caught.value)

@@ -192,3 +192,10 @@ def test_a_fork_repeats_no_id_and_no_draw(policy):
     assert len(set(map(tuple, arms))) == 3
     with pytest.raises(ValueError, match=r"did not make it; .* store="):
         learner.record(ids[0][0], 1)
+
+
+@pytest.mark.parametrize("module", [random, np.random], ids=["random", "numpy"])
+def test_a_policy_may_keep_a_module_as_its_generator(module, on_sqlite):
+    learner = Learner(Gambler(module), list("ab"), store=on_sqlite)
+    learner.add_arm("c")
+    assert {learner.choose().arm for _ in range(60)} == set("abc")

@@ -19,6 +19,7 @@ from manyarms.core import (
     provides,
     whole,
 )
+from manyarms.engine import replica, shared_by_all
 from manyarms.live.decisions import OpenDecision
 from manyarms.live.guards import Guards
 from manyarms.live.held_split import HeldSplit
@@ -70,7 +71,7 @@ class Chooser:
             whole(sum(pulls))("rounds", terms.rounds)
         self.step = Step.from_counts(pulls, totals, terms.rounds, terms.n_features)
 
-        self._template = deepcopy(policy)
+        self._template = replica(policy)
         self._counts_only = promises(policy, "counts_only") and policy.starts_from_counts
         self.policy = self._fresh(self.step)
         self._keeper = None if self._counts_only else StateKeeper(self.policy, self.step, rng)
@@ -170,7 +171,8 @@ class Chooser:
             raise ValueError(f"{name} has ended, and takes no more arms")
         Guards.checked(whole(1, MAX_ARMS)("the number of arms", size), self.terms.floor, 0)
         # On copies, so that a refusal leaves all as it was.
-        policy, step = deepcopy((self.policy, self.step), {id(self.rng): self.rng})
+        shared = shared_by_all() | {id(self.rng): self.rng}
+        policy, step = deepcopy((self.policy, self.step), shared)
         _recount(step, [*step.pulls, 0], [*step.totals, 0.0], [*step.pending, 0])
         try:
             if self._counts_only:
@@ -271,7 +273,7 @@ class Chooser:
         step.available[:], step.n_available, step.restricted = offered, sum(offered), restricted
 
     def _fresh(self, step: Step) -> Policy:
-        policy = deepcopy(self._template)
+        policy = replica(self._template)
         policy.needs.check_setting(type(policy).__name__, step)
         # Scores that are kept between rounds would have to be stored with any other policy.
         policy.adapt_to_run(exact_rule=False, shortcuts=self._counts_only)

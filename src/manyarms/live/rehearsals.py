@@ -1,11 +1,11 @@
 """Tries a change on a copy of the policy, so that it is refused now and not during a visit."""
 
-from copy import deepcopy
 from random import Random
 
 import attrs
 
 from manyarms.core import Feedback, Policy, Step, checked_arm, probabilities_of, provides
+from manyarms.engine import replica
 
 _TRIES = 30  # a policy that ignores `available` passes each with a chance of about a half
 
@@ -41,6 +41,6 @@ def rehearse_last_arm(policy: Policy, step: Step) -> None:
 
 
 def _stand_ins(policy: Policy, step: Step) -> tuple[Policy, Step, Random]:
-    policy, step = deepcopy((policy, step))
+    policy, step = replica((policy, step))
     step.context = (1.0,) * step.n_features or None
     return policy, step, Random(0)

@@ -46,8 +46,7 @@ def play_parcel(parcel: Parcel, piece: Piece, advance: Advance | None = None) ->
         return repr(error)
 
 
-# Only the latest: unpickling a class again changes the copy that an earlier game refers to.
-_unpack = lru_cache(maxsize=1)(pickle.loads)
+_unpack = lru_cache(maxsize=1)(pickle.loads)  # a worker gets many pieces of a game in a row
 
 
 def _pickled(value: Any) -> bytes:
@@ -66,7 +65,8 @@ def _pickled(value: Any) -> bytes:
             ):
                 if part is generator:  # which a worker has too
                     return _global_generator, (name,)
-            return super().reducer_override(part)
+            reduced = super().reducer_override(part)
+            return _as_new_class(*reduced) if _is_sent_whole(part, reduced) else reduced
 
     already = cloudpickle.list_registry_pickle_by_value()
     modules = [
@@ -82,6 +82,16 @@ def _pickled(value: Any) -> bytes:
     finally:
         for module in modules:
             cloudpickle.unregister_pickle_by_value(module)
+
+
+def _is_sent_whole(part: Any, reduced: Any) -> bool:
+    return isinstance(part, type) and isinstance(reduced, tuple) and len(reduced) > 2
+
+
+def _as_new_class(make: Any, arguments: tuple[Any, ...], *members: Any) -> tuple[Any, ...]:
+    """Drop the id by which cloudpickle would refill a class that another thread is playing."""
+    *definition, _tracking_id, extra = arguments
+    return make, (*definition, None, extra), *members
 
 
 def _global_generator(module: str) -> Any:
