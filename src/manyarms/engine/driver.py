@@ -9,7 +9,14 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from manyarms.engine.errors import NotCompilable
 from manyarms.engine.generators import Loan
-from manyarms.engine.history import TO_START, TO_TRANSLATE, History, history_of, to_build
+from manyarms.engine.history import (
+    AFTER_A_REFUSAL,
+    TO_START,
+    TO_TRANSLATE,
+    History,
+    history_of,
+    to_build,
+)
 
 if TYPE_CHECKING:
     from manyarms.engine.runtime.machine import Machine
@@ -47,9 +54,11 @@ def choose(make: Callable[[], Job], units: int, engine: str) -> str:
     _check(engine)
     job = make()
     history = history_of(job)
-    history.refusal = None
-    if engine == "python" or (engine == "auto" and units < _FEW_UNITS):
+    in_debt = history.rent < 0 and not history.affords(TO_TRANSLATE, units)
+    fewest = _MANY_UNITS if history.refusal and in_debt else _FEW_UNITS
+    if engine == "python" or (engine == "auto" and units < fewest):
         return "python"
+    history.refusal = None
     try:
         machine = _machine(job, make, history)
         machine.close()
@@ -109,7 +118,10 @@ def _compile(
     for tries in range(_MAX_TRIES):
         if not wait_for(TO_START if history.programs else TO_TRANSLATE):
             return False
-        machine = _machine(job, make, history)
+        machine = _known(job, history)
+        if machine is None and not wait_for(TO_TRANSLATE):
+            return False
+        machine = machine or _machine(job, make, history)
         if not machine.is_built and engine == "auto":
             machine.close()
             if not wait_for(to_build(machine.program.size)):
@@ -145,31 +157,37 @@ def _loan(job: Job) -> Loan:
     return getattr(job, "loan", None) or Loan([])
 
 
-def _machine(job: Job, make: Callable[[], Job], history: History) -> "Machine":
-    """The job, loaded for a program that fits it."""
+def _known(job: Job, history: History) -> "Machine | None":
+    """The job, loaded for a program that fits it, if there is one yet."""
     from manyarms.engine.runtime.image import Misfit
     from manyarms.engine.runtime.machine import Machine
+
+    for program in history.programs:
+        with suppress(Misfit):
+            if program.is_current():
+                return Machine(program, job, _loan(job))
+    return None
+
+
+def _machine(job: Job, make: Callable[[], Job], history: History) -> "Machine":
+    """The job, loaded for a program that is translated if need be."""
     from manyarms.engine.translator.program import translate
 
-    def known() -> Machine | None:
-        for program in history.programs:
-            with suppress(Misfit):
-                if program.is_current():
-                    return Machine(program, job, _loan(job))
-        return None
-
-    if machine := known():
+    if machine := _known(job, history):
         return machine
     with _translating:
         # A fresh job gives the same program however far this one has got, unless the interpreter
         # has since run code that the kernel leaves to it.
         for sample in (make, lambda: job):
-            if machine := known():
+            if machine := _known(job, history):
                 return machine
+            rent, history.rent = history.rent, -AFTER_A_REFUSAL
             program = translate(sample(), history.lessons)
             history.programs = [program, *history.programs[:_MAX_PROGRAMS]]
-    if machine := known():
+            history.rent = max(rent - TO_TRANSLATE, 0.0)
+    if machine := _known(job, history):
         return machine
+    history.rent = -AFTER_A_REFUSAL
     raise NotCompilable("the run holds more data, or larger integers, than can be compiled")
 
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 # About what it costs, in seconds, to start a kernel that is loaded, and to translate a job.
 TO_START, TO_TRANSLATE = 0.0005, 0.2
+AFTER_A_REFUSAL = 2.0  # seconds to interpret before jobs of that family are translated again
 _ENOUGH_TO_JUDGE = 0.01
 _LONG_RUN = 0.4
 _said: set[str] = set()
