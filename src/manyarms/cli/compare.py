@@ -30,7 +30,7 @@ def compare(
     rates: options.Rates = None,
     environment: Annotated[
         list[str] | None,
-        options.spec("An environment, in place of --rates. Repeat it for several."),
+        options.spec("An environment, in place of --rates. Repeatable."),
     ] = None,
     policy: options.Policies = None,
     epsilon: options.Epsilon = None,
