@@ -24,6 +24,8 @@ from manyarms.engine.native import routines
 from manyarms.engine.translator.context import Translation
 
 _GETFPERR = 28  # its place in NumPy's table of C functions for ufuncs
+# These loops work differently on an operand that does not vary, unless NumPy has buffered it.
+_SHORTCUTS = ("power", "clip")
 _LOOP = ctypes.CFUNCTYPE(ctypes.c_int, *[ctypes.c_void_p] * 5)
 _open_capsule = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
@@ -123,7 +125,14 @@ def on_arrays(
 ) -> View:
     arrays = [each for each in operands if isinstance(each, View)]
     dims = views.broadcast(t, [array.dims for array in arrays])
-    result = views.new_array(t, items[-1], dims, views.goes_by_column(t, arrays))
+    by_column = views.goes_by_column(t, arrays)
+    result = views.new_array(t, items[-1], dims, by_column)
+    if dims[1:] and ufunc.__name__ in _SHORTCUTS:
+        for array in (each for each in operands[1:] if isinstance(each, View)):
+            is_full = views.size_of(array.dims).equals(views.size_of(dims))
+            along_rows = is_full | ((dims[-1] > 1) & ~by_column)
+            varies = views.stretched(t, array, dims)[-1].differs(0)
+            t.check(along_rows & varies, "an exponent or a bound was broadcast along a matrix")
     starts, strides = [], []
     for item, operand in zip(items, [*operands, result], strict=True):
         is_array = isinstance(operand, View)

@@ -122,7 +122,8 @@ def _pairs_of_axes(t: Translation, array: Any) -> Iterator[tuple[Word, Word, Wor
     """Whether both axes have several items, and how far apart the outer's and the inner's are."""
     axes = zip(array.dims, array.strides, strict=True)
     for (rows, outer), (columns, inner) in combinations(axes, 2):
-        yield (rows > 1) & (columns > 1), *(t.code.larger(s, 0 - s) for s in (outer, inner))
+        matters = (rows > 1) & (columns > 1)
+        yield matters, t.code.larger(outer, 0 - outer), t.code.larger(inner, 0 - inner)
 
 
 def is_out_of_order(t: Translation, view: View) -> Word:

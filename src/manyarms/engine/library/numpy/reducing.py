@@ -37,8 +37,10 @@ def _reduced(of_vector: Any, a: Any, axis: Any, keepdims: bool) -> Any:
     return np.expand_dims(made, axis) if keepdims else made
 
 
-def _reduction(of_vector: Any, convert: Any = np.asarray) -> Any:
-    return lambda a, axis=None, *, keepdims=False: _reduced(of_vector, convert(a), axis, keepdims)
+def _truth(test: Any) -> Any:
+    return lambda a, axis=None, *, keepdims=False: _reduced(
+        lambda vector: np.bool_(test(vector)), _as_numbers(a), axis, keepdims
+    )
 
 
 def _position(keeps: Any) -> Any:
@@ -74,24 +76,29 @@ def _may_be_rounded(number: Any) -> bool:
 
 
 def _extreme(find: Any, real: Any) -> Any:
-    def value(vector: Any) -> Any:
+    def value(vector: Any, is_whole_array: bool) -> Any:
         top = vector[find(vector)]
         if vector.dtype.kind == "f" and plain(top) == 0.0:
-            for each in vector:  # which of two zeros wins depends on the processor
+            for each in vector:  # which of two zeros wins depends on the processor and the layout
                 if plain(each) == 0.0 and math.copysign(1.0, each) != math.copysign(1.0, top):
+                    assert is_whole_array, "a matrix held zeros of both signs"
                     return ask(real, vector)
         return top
 
-    return value
+    def extreme(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+        numbers = np.asarray(a)
+        return _reduced(lambda vector: value(vector, numbers.ndim == 1), numbers, axis, keepdims)
+
+    return extreme
 
 
 _largest, _smallest = _position(lambda top, x: x <= top), _position(lambda top, x: x >= top)
 replaces(np.argmax, ndarray.argmax)(_place_of(_largest, np.argmax))
 replaces(np.argmin, ndarray.argmin)(_place_of(_smallest, np.argmin))
-replaces(np.max, np.amax, ndarray.max)(_reduction(_extreme(_largest, np.max)))
-replaces(np.min, np.amin, ndarray.min)(_reduction(_extreme(_smallest, np.min)))
-replaces(np.any, ndarray.any)(_reduction(lambda vector: np.bool_(any(vector)), _as_numbers))
-replaces(np.all, ndarray.all)(_reduction(lambda vector: np.bool_(all(vector)), _as_numbers))
+replaces(np.max, np.amax, ndarray.max)(_extreme(_largest, np.max))
+replaces(np.min, np.amin, ndarray.min)(_extreme(_smallest, np.min))
+replaces(np.any, ndarray.any)(_truth(any))
+replaces(np.all, ndarray.all)(_truth(all))
 
 
 def _whole_total(vector: Any) -> Any:
