@@ -1,10 +1,15 @@
 """Python's own constructs, in a job of their own that compiles more quickly than a run."""
 
+import dataclasses
 import enum
+import heapq
+import itertools
 import random
 import sys
+import warnings
 from collections import Counter, defaultdict, deque
 
+import attrs
 import numpy as np
 import pytest
 from exactness import exactly
@@ -224,6 +229,60 @@ def test_small_everyday_things_compile():
         return sys.float_info.epsilon * t, type(t).__name__, numpy.pi
 
     assert_agrees(act)
+
+
+def test_stars_gather_and_spread():
+    def act(self, t):
+        self.history.append((t % 3, t / 2))
+        arms, rewards = zip(*self.history[-4:])  # noqa: B905
+        first, *middle, last = rewards
+        *_, newest = arms
+        same = middle
+        middle *= 2
+        return first, same, last, newest, list(itertools.chain(arms, [t]))
+
+    assert_agrees(act, lambda: {"history": [(0, 0.5)]})
+
+
+def test_heaps_and_counters_agree():
+    def act(self, t):
+        heapq.heappush(self.heap, t * 7 % 11)
+        if t % 9 == 0:
+            self.heap[0] += 20
+            heapq.heapify(self.heap)
+        return heapq.heappop(self.heap) if t % 3 == 2 else Counter(self.heap)[3]
+
+    assert_agrees(act, lambda: {"heap": []})
+
+
+@dataclasses.dataclass
+class Tally:
+    pulls: int
+    note: int = dataclasses.field(default=0, compare=False)
+
+
+@attrs.define
+class Score:
+    value: float
+
+
+def test_objects_with_a_generated_eq_are_compared_by_their_fields():
+    def act(self, t):
+        picked = self.tallies[t * t % 3]
+        picked.pulls, picked.note = t % 2, t
+        return self.tallies.index(picked), Score(t % 2) != Score(1.0), picked == Score(1)
+
+    assert_agrees(act, lambda: {"tallies": [Tally(0), Tally(0), Tally(1)]})
+
+
+def test_a_warning_is_given_at_its_line():
+    def act(self, t):
+        if t == 50:
+            warnings.warn(", ".join(str(n) for n in range(t, 52)))  # noqa: B028
+
+    with pytest.warns(UserWarning, match="^50, 51$") as seen:
+        finish(act, "compiled")
+    assert [(w.filename, w.lineno) for w in seen] == [(__file__, act.__code__.co_firstlineno + 2)]
 
 
 class Link:

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from manyarms.engine.library.primitives import ABSENT, decline, is_iterator, rarely
+from manyarms.engine.library.primitives import ABSENT, ask, decline, is_iterator, rarely
 from manyarms.engine.translator.registry import replaces
 
 _COMPENSATES_FLOATS = sys.version_info >= (3, 12)
@@ -24,6 +24,8 @@ replaces(operator.attrgetter)(lambda name, /: lambda owner: getattr(owner, name)
 replaces(operator.getitem)(lambda owner, index, /: owner[index])
 replaces(operator.delitem)(lambda owner, index, /: owner.__delitem__(index))
 replaces(itertools.repeat)(lambda item, times, /: (item for _ in range(times)))
+replaces(itertools.chain)(lambda *parts: (item for part in parts for item in part))
+replaces(str.join)(lambda separator, texts, /: ask(str.join, separator, list(texts)))
 replaces(iter)(lambda items, /: (item for item in items))
 
 
@@ -162,6 +164,28 @@ replaces(heapq.nlargest)(
     lambda n, items, key=None: sorted(items, key=key, reverse=True)[: max(n, 0)]
 )
 replaces(heapq.nsmallest)(lambda n, items, key=None: sorted(items, key=key)[: max(n, 0)])
+
+
+@replaces(heapq.heappush)
+def heappush(heap: Any, item: Any, /) -> None:
+    heap.append(item)
+    heapq._siftdown(heap, 0, len(heap) - 1)  # type: ignore[attr-defined]
+
+
+@replaces(heapq.heappop)
+def heappop(heap: Any, /) -> Any:
+    least = heap[0]
+    heap[0] = heap[-1]
+    heap.pop()
+    if heap:
+        heapq._siftup(heap, 0)  # type: ignore[attr-defined]
+    return least
+
+
+@replaces(heapq.heapify)
+def heapify(heap: Any, /) -> None:
+    for at in reversed(range(len(heap) // 2)):
+        heapq._siftup(heap, at)  # type: ignore[attr-defined]
 
 
 @replaces(sorted)

@@ -10,7 +10,14 @@ from typing import Any
 
 from manyarms.engine.errors import Unsupported
 from manyarms.engine.ir.nodes import INT, ZERO, Word
-from manyarms.engine.library.primitives import ABSENT, by_position, container, each_kind, resize
+from manyarms.engine.library.primitives import (
+    ABSENT,
+    by_position,
+    container,
+    decline,
+    each_kind,
+    resize,
+)
 from manyarms.engine.library.sequences import same
 from manyarms.engine.model import kinds as k
 from manyarms.engine.translator import memory, unions
@@ -132,7 +139,12 @@ def new_defaultdict(factory: Any = None, /) -> Any:
     return _empty(defaultdict, _live(factory))
 
 
-replaces(Counter)(lambda: _empty(Counter, None))
+@replaces(Counter)
+def new_counter(items: Any = (), /) -> Any:
+    made = _empty(Counter, None)
+    for item in decline("this Counter") if isinstance(items, dict) else items:
+        made[item] += 1
+    return made
 
 
 @replaces(vars(dict)["fromkeys"])

@@ -164,6 +164,12 @@ def extended(items: Any, more: Any, /) -> Any:
     return items
 
 
+@replaces(list.__imul__)
+def repeated(items: Any, times: int, /) -> Any:
+    items[:] = items * times
+    return items
+
+
 @replaces(list.insert)
 def insert(items: Any, position: int, item: Any, /) -> None:
     size = len(items)

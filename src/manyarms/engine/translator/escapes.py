@@ -35,6 +35,7 @@ _UNSAFE = re.compile("save|load|fromfile|fromtxt|tofile|dump|memmap|spawn|^set(?
 _LOGGING = ("debug", "info", "warning", "error", "critical", "log")
 _EFFECTS = [
     print,
+    warnings.warn,
     *(getattr(home, name) for home in (logging, logging.Logger) for name in _LOGGING),
 ]
 _MAX_TRIALS = 16

@@ -199,7 +199,17 @@ def _call(t: Translation, node: ast.Call) -> Value:
             )
         callee = get_attribute(t, owner, name)
     function = (callee.function if isinstance(callee, Method) else callee).known
+    match node:
+        case ast.Call(args=[ast.Starred(rows)], keywords=[]) if function is zip:
+            return t.apply(_columns, evaluate(t, rows))
     return t.call(t, callee, *_arguments(t, node, function))
+
+
+def _columns(rows: Any) -> Any:
+    """What is translated for `zip(*rows)`."""
+    table = [tuple(row) for row in rows]
+    width = min((len(row) for row in table), default=0)
+    return (tuple(row[at] for row in table) for at in range(width))
 
 
 def _arguments(
@@ -277,14 +287,22 @@ def assign(t: Translation, target: ast.expr, value: Value) -> None:
             set_attribute(t, evaluate(t, owner), name, value)
         case ast.Subscript(owner, index):
             operators.set_item(t, evaluate(t, owner), evaluate(t, index), value)
-        case ast.Tuple([*targets, ast.Starred(rest)]):
-            items, size = t.apply(list, value), constant(t, len(targets))
-            bounds = [VOID, size, VOID], [size, VOID, VOID]
-            first, others = (operators.get_item(t, items, t.apply(slice, *each)) for each in bounds)
-            assign(t, ast.Tuple(targets), first)
-            assign(t, rest, others)
+        case ast.Starred(rest):
+            assign(t, rest, value)
         case ast.Tuple(targets) | ast.List(targets):
+            for at in (at for at, each in enumerate(targets) if isinstance(each, ast.Starred)):
+                value = t.apply(_gathered, value, constant(t, at), constant(t, len(targets)))
             for each, part in zip(targets, iteration.unpack(t, value, len(targets)), strict=True):
                 assign(t, each, part)
-        case _:
-            raise Unsupported("`*` in an assignment")
+
+
+def _gathered(values: Any, star: int, count: int) -> Any:
+    """So many values, of which the one at `star` is a list of those left over."""
+    items = list(values)
+    end = len(items) - (count - star - 1)
+    assert end >= star, "too few values came"
+    return (*_first(items, star), items[star:end], *_first(items[end:], count - star - 1))
+
+
+def _first(items: list[Any], count: int) -> Any:
+    return (*_first(items, count - 1), items[count - 1]) if count else ()

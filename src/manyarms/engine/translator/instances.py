@@ -177,6 +177,18 @@ def _generated_fields(cls: type, initialiser: Any) -> Any:
     return dataclasses.fields(owner) if "__dataclass_fields__" in vars(owner) else None
 
 
+def compared_fields(cls: Any, method: Any) -> list[str] | None:
+    """What an `__eq__` written by attrs or dataclasses compares; None for any other."""
+    if not _is_generated(method):
+        return None
+    owner = next(base for base in cls.__mro__ if "__eq__" in vars(base))
+    if "__dataclass_fields__" in vars(owner):
+        return [field.name for field in dataclasses.fields(owner) if field.compare]
+    if "__attrs_attrs__" not in vars(owner) or any(field.eq_key for field in attrs.fields(owner)):
+        return None
+    return [field.name for field in attrs.fields(owner) if field.eq]
+
+
 def _attrs_hooks(setter: Any) -> Any:
     """The field and the hook for each name that attrs' `__setattr__` checks; None for another."""
     if not _is_generated(setter):

@@ -12,8 +12,9 @@ from manyarms.engine.model import kinds as k
 from manyarms.engine.model.kinds import MISSING
 from manyarms.engine.model.program import FROM_THE_END
 from manyarms.engine.translator import escapes, flow, memory, registry, scalars, unions
-from manyarms.engine.translator.attributes import member
+from manyarms.engine.translator.attributes import get_attribute, member
 from manyarms.engine.translator.context import Translation
+from manyarms.engine.translator.instances import compared_fields
 from manyarms.engine.translator.symbols import Operator
 from manyarms.engine.translator.values import Iterable, Record, Value, boolean
 
@@ -23,13 +24,18 @@ def special(t: Translation, owner: Value, name: str, *arguments: Value) -> Value
     found = MISSING if owner.cls is None else member(t, owner.cls, name)
     if isinstance(owner.kind, k.Handle) and owner.kind != k.TEXT and found is not MISSING:
         return escapes.ask(t, found, owner, *arguments)
+    if name == "__eq__" and (fields := compared_fields(owner.cls, found)) is not None:
+        if arguments[0].cls is not owner.cls:
+            return None
+        sides = ([get_attribute(t, side, each) for each in fields] for side in (owner, *arguments))
+        return t.apply(operator.eq, *map(t.tuple_of, sides))
     if isinstance(found, FunctionType) or registry.stand_in(found):
         result = t.apply(found, owner, *arguments)
         return None if result.known is NotImplemented else result
     simple = isinstance(owner.kind, k.Number | k.Singleton) or owner.kind == k.TEXT
     if found is MISSING or simple or getattr(found, "__objclass__", None) is object:
         return None
-    raise Unsupported(f"{name.strip('_')} on {owner.description}")
+    raise Unsupported(f"this operation on {owner.description}")
 
 
 def _is_numpy(value: Value) -> bool:
