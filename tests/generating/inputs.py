@@ -22,7 +22,7 @@ class Trial(Random):
         super().__init__(seed)
         self.ordinary = ordinary
         self.oddness = 0 if ordinary else self.choice([0, 0, 0.15, 0.5, 1])
-        self.size = 4 if ordinary else self.choice([0, 1, 1, 2, 2, 3, 3, 3, 4, 5, 9, 17, 33])
+        self.size = 4 if ordinary else self.choice([0, 1, 1, 2, 3, 3, 4, 5, 9, 9, 17, 33, 33])
 
     def seldom(self, chance):
         return not self.ordinary and self.random() < chance
@@ -41,7 +41,7 @@ class Trial(Random):
         return cls(min(max(value, np.iinfo(cls).min), np.iinfo(cls).max))
 
     def shape(self, ndim):
-        size = min(self.size, (33, 17, 9)[ndim - 1])
+        size = min(self.size, (33, 21, 9)[ndim - 1])
         return [self.choice([0, 1, 1, 2, 3, 9]) if self.seldom(0.12) else size for _ in range(ndim)]
 
     def array(self, cls, shape):

@@ -47,8 +47,12 @@ replaces(np.matmul)(lambda a, b, /: _product(np.asarray(a), np.asarray(b), "matm
 
 
 def _for_blas(a: Any, dtype: Any) -> Any:
+    """`dot` copies an operand, unless it is dense or a vector that runs forwards."""
     a = np.asarray(a, dtype)
-    return a if is_dense(a) or is_dense(a, True) else a.copy()
+    steps, sizes = a.strides, a.shape
+    is_row = sizes[0] == 1 and steps[0] >= 0 and steps[-1] > 0
+    is_column = (a.ndim == 1 or sizes[-1] == 1) and steps[0] > 0 and steps[-1] >= 0
+    return a if is_row or is_column or is_dense(a) or is_dense(a, True) else a.copy()
 
 
 @replaces(np.dot, ndarray.dot)
