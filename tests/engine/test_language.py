@@ -285,6 +285,62 @@ def test_a_warning_is_given_at_its_line():
     assert [(w.filename, w.lineno) for w in seen] == [(__file__, act.__code__.co_firstlineno + 2)]
 
 
+class Aloof:
+    def __eq__(self, other):
+        return False
+
+    def __add__(self, other):
+        return "base"
+
+    def __iter__(self):
+        return iter([1, 2])
+
+
+class Forward(Aloof):
+    def __radd__(self, other):
+        return "subclass"
+
+
+def test_special_methods_are_tried_in_pythons_order():
+    def act(self, t):
+        first, second = self.pair
+        return first in self.pair, Aloof() in self.pair, first + second, t in first
+
+    assert_agrees(act, lambda: {"pair": [Aloof(), Forward()]})
+
+
+def test_a_lambda_inside_another_is_told_from_it():
+    def act(self, t):
+        self.table[t % 2][t % 3] += 1
+
+    def state():
+        return {"table": defaultdict(lambda: defaultdict(lambda: 0.5))}
+
+    assert_agrees(act, state)
+
+
+def test_a_sort_that_fails_keeps_its_items():
+    def act(self, t):
+        try:
+            self.items.sort(key=lambda item: 1 / item)
+        except ZeroDivisionError:
+            return len(self.items)
+
+    assert_agrees_or_is_refused(act, lambda: {"items": [3, 0, 1]})
+
+
+def test_stop_iteration_does_not_leave_a_generator():
+    def act(self, t):
+        try:
+            return list(next(x for x in range(n)) for n in [t % 2])  # noqa: C400
+        except StopIteration:
+            return "stopped"
+        except RuntimeError:
+            return "failed"
+
+    assert_agrees_or_is_refused(act)
+
+
 class Link:
     def __init__(self, value, before):
         self.value, self.before = value, before

@@ -161,9 +161,9 @@ replaces(bisect.bisect_left)(_bisection(right=False))
 replaces(bisect.bisect_right)(_bisection(right=True))
 replaces(bisect.insort)(lambda items, item, /: items.insert(bisect.bisect(items, item), item))
 replaces(heapq.nlargest)(
-    lambda n, items, key=None: sorted(items, key=key, reverse=True)[: max(n, 0)]
+    lambda n, items, key=None: sorted(items, key=key, reverse=True)[:n] if n > 0 else []
 )
-replaces(heapq.nsmallest)(lambda n, items, key=None: sorted(items, key=key)[: max(n, 0)])
+replaces(heapq.nsmallest)(lambda n, items, key=None: sorted(items, key=key)[:n] if n > 0 else [])
 
 
 @replaces(heapq.heappush)

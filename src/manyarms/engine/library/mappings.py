@@ -5,7 +5,7 @@
 
 from collections import Counter, defaultdict, deque
 from enum import Enum
-from types import CodeType, FunctionType
+from types import FunctionType
 from typing import Any
 
 from manyarms.engine.errors import Unsupported
@@ -14,7 +14,6 @@ from manyarms.engine.library.primitives import (
     ABSENT,
     by_position,
     container,
-    decline,
     each_kind,
     resize,
 )
@@ -23,7 +22,7 @@ from manyarms.engine.model import kinds as k
 from manyarms.engine.translator import memory, unions
 from manyarms.engine.translator.context import Translation
 from manyarms.engine.translator.registry import primitive, replaces
-from manyarms.engine.translator.sources import definition
+from manyarms.engine.translator.sources import code_within, definition
 from manyarms.engine.translator.values import Closure, Record, Value, integer, singleton
 
 _FEW = 12  # keys, which are found more quickly without a hash table
@@ -125,8 +124,7 @@ def _live(t: Translation, function: Value) -> Value:
     if not isinstance(function, Closure):
         return function
     outer, cell = function.function, t.site("live").cell
-    for code in (inner := [outer.__code__]):
-        inner += [each for each in code.co_consts if isinstance(each, CodeType)]
+    for code in code_within(outer.__code__):
         is_free = code.co_name == "<lambda>" and not code.co_freevars and not function.defaults
         if is_free and not cell.kinds and definition(code) is function.node:
             cell.known = FunctionType(code, outer.__globals__)
@@ -142,9 +140,14 @@ def new_defaultdict(factory: Any = None, /) -> Any:
 @replaces(Counter)
 def new_counter(items: Any = (), /) -> Any:
     made = _empty(Counter, None)
-    for item in decline("this Counter") if isinstance(items, dict) else items:
-        made[item] += 1
+    made.update(items)
     return made
+
+
+@replaces(Counter.update)
+def count_each(self: Any, items: Any, /) -> None:
+    for item in items:
+        self[item] += items[item] if isinstance(items, dict) else 1
 
 
 @replaces(vars(dict)["fromkeys"])

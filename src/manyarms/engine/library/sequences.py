@@ -2,12 +2,15 @@
 
 import operator
 import sys
+from numbers import Real
 from typing import Any
 
+from manyarms.engine.ir.nodes import POINTER
 from manyarms.engine.library.primitives import ask, decline, is_iterator, positions, resize
+from manyarms.engine.translator import unions
 from manyarms.engine.translator.context import Translation
 from manyarms.engine.translator.registry import primitive, replaces
-from manyarms.engine.translator.values import Record, Value, boolean
+from manyarms.engine.translator.values import VOID, Record, Value, boolean
 
 
 @primitive
@@ -16,11 +19,28 @@ def _is_record(t: Translation, value: Value) -> Value:
     return boolean(isinstance(value, Record))
 
 
+@primitive
+def _is_object(t: Translation, value: Value) -> Value:
+    """Whether compiled code knows its identity."""
+    return boolean(
+        unions.is_kind(
+            t, value, lambda kind: kind.type is POINTER and not issubclass(kind.cls, tuple | range)
+        )
+    )
+
+
+@primitive
+def _catch_nothing(t: Translation) -> Value:
+    """From here on in this call, leave errors to the interpreter, whatever handlers wait."""
+    t.frame.handlers = ()
+    return VOID
+
+
 def same(a: Any, b: Any) -> bool:
-    """Equality inside a container, where Python counts a NaN as equal to the very same NaN."""
-    if a == b:
+    """Equality inside a container, where Python counts anything, even a NaN, equal to itself."""
+    if (_is_object(a) and _is_object(b) and a is b) or a == b:
         return True
-    assert not isinstance(a, float) or a == a, "a NaN was compared inside a container"
+    assert not isinstance(a, Real) or a == a, "a NaN was compared inside a container"
     return False
 
 
@@ -63,8 +83,9 @@ def contains(items: Any, wanted: Any, /) -> Any:
 
 @primitive
 def _has_own_test(t: Translation, items: Value) -> Value:
-    plain = ("list", "tuple", "range", "deque", "ndarray", "NoneType")
-    return boolean(any(kind.cls.__name__ not in plain for kind in items.kinds))
+    plain = ("list", "tuple", "range", "deque", "ndarray")
+    classes = (kind.cls for kind in items.kinds if hasattr(kind.cls, "__contains__"))
+    return boolean(any(cls.__name__ not in plain for cls in classes))
 
 
 @replaces(list.index, tuple.index)
@@ -201,6 +222,7 @@ def reverse(items: Any, /) -> None:
 
 @replaces(list.sort)
 def sort(items: Any, /, *, key: Any = None, reverse: bool = False) -> None:
+    _catch_nothing()  # Python would put the items back
     values = list(items)
     items.clear()  # as Python does, so that is what a key sees
     result = sorted(values, key=key, reverse=reverse)

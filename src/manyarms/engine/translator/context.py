@@ -152,6 +152,11 @@ class Translation:
         stands_in = any(_FOR_NUMPY in str(frame.function.__module__) for frame in self.frames)
         if stands_in and not issubclass(raises, ValueError):
             return None
+        in_generator = any(frame.yields or not frame.definition for frame in self.frames[1:])
+        if (
+            raises is StopIteration and in_generator
+        ):  # which may end a loop, or become another error
+            return None
         handlers = reversed(self.frame.handlers)
         return next((end for caught, end in handlers if issubclass(raises, caught)), None)
 

@@ -80,8 +80,14 @@ def _binary(t: Translation, op: Operator, a: Value, b: Value) -> Value:
     foreign = [side.kind for side in (a, b) if _is_foreign(side.kind)]
     if foreign and not (equality and foreign == [k.TEXT]):
         return escapes.ask(t, op.function, a, b)
-    reflected = op.mirror or f"r{op.name}"
-    result = special(t, a, f"__{op.name}__", b) or special(t, b, f"__{reflected}__", a)
+    reflected = f"__{op.mirror or f'r{op.name}'}__"
+    turns: list[Any] = [(a, f"__{op.name}__", b), (b, reflected, a)]
+    is_subclass = a.cls and b.cls and a.cls in b.cls.__mro__[1:]
+    if is_subclass and (
+        op.compares or member(t, a.cls, reflected) is not member(t, b.cls, reflected)
+    ):
+        turns.reverse()
+    result = special(t, *turns[0]) or special(t, *turns[1])
     if result is None and op.name == "ne":
         equal = special(t, a, "__eq__", b) or special(t, b, "__eq__", a)
         return boolean(~(truth(t, equal) if equal else identical(t, a, b)))

@@ -58,8 +58,7 @@ def _mangle(node: ast.AST, owner: str) -> None:
 
 
 def _is_rewritten(code: CodeType) -> bool:
-    inner = (each for each in code.co_consts if isinstance(each, CodeType))
-    return "@pytest_ar" in code.co_names or any(map(_is_rewritten, inner))
+    return any("@pytest_ar" in each.co_names for each in code_within(code))
 
 
 @lru_cache(maxsize=16)
@@ -73,9 +72,14 @@ def _as_pytest_loads(text: str) -> ast.Module:
 @lru_cache(maxsize=128)
 def _code_objects(unit: ast.Module, flags: int) -> list[CodeType]:
     flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-    found = [compile(unit, "", "exec", flags, dont_inherit=True)]
-    for code in found:
-        found += [inner for inner in code.co_consts if isinstance(inner, CodeType)]
+    return code_within(compile(unit, "", "exec", flags, dont_inherit=True))
+
+
+def code_within(code: CodeType) -> list[CodeType]:
+    """The code itself, and that of all that it defines."""
+    found = [code]
+    for outer in found:
+        found += [inner for inner in outer.co_consts if isinstance(inner, CodeType)]
     return found
 
 
@@ -94,7 +98,12 @@ def _defines(node: Definition, code: CodeType) -> bool:
         return False
     start, end = (node.lineno, node.col_offset), (node.end_lineno, node.end_col_offset)
     spans = [(line, column) for line, _, column, last in code.co_positions() if last]
-    return isinstance(node, ast.FunctionDef) or all(start <= at <= end for at in spans)
+    if isinstance(node, ast.FunctionDef):
+        return True
+    # A lambda inside another lies within both, but holds fewer.
+    held = sum(isinstance(part, ast.Lambda) for part in ast.walk(node.body))
+    fits = held == sum(each.co_name == "<lambda>" for each in code_within(code)[1:])
+    return fits and all(start <= at <= end for at in spans)
 
 
 def positional_names(node: Definition) -> list[str]:
