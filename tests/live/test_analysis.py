@@ -121,3 +121,10 @@ def test_a_url_that_is_mistyped_or_among_files_shows_no_password(on_postgresql):
         with pytest.raises(ValueError, match="store") as caught:
             analyze(table)
         assert "sesame" not in str(caught.value)
+
+
+def test_a_store_is_analysed_whatever_its_arms_are_called(on_sqlite):
+    learner = Learner(Uniform(), ["Total", "buy", "BUY", "1", "1.0"], store=on_sqlite, seed=0)
+    for t in range(40):
+        learner.record(learner.choose().id, t % 3 == 0)
+    assert counted(on_sqlite) == learner.counts()

@@ -13,6 +13,8 @@ from serving import built_ins, in_forks, query, serve, setting
 from manyarms import Learner, Policy
 from manyarms.policies import KLUCB, Restarting, Uniform
 
+pytestmark = pytest.mark.filterwarnings("ignore:the matrix subclass")
+
 Visit = namedtuple("Visit", "arm reward")
 
 
@@ -74,8 +76,8 @@ class Tabulator(Policy):
         table = np.ones((2, step.n_arms))
         self.wins, self.backwards, self.table = table[0], table[1, ::-1], table
         self.columns = np.ones((2, step.n_arms), order="F")
-        self.seen, self.square = self.columns[1], np.ndarray.__new__(np.matrix, (2, 2))
-        self.square[:] = [[1, 2], [3, 4]]
+        self.seen, self.square = self.columns[1], np.array([[1, 2], [3, 4]]).view(np.matrix)
+        self.doubled = self.square + self.square
 
     def update(self, step, feedback):
         self.wins[feedback.arm] += feedback.reward
@@ -85,7 +87,10 @@ class Tabulator(Policy):
 
     def select(self, step, rng):
         score = self.table[0] @ self.table[1] + self.columns.prod() + self.phase.value
-        return self.arms[int(score + (self.square * self.square)[0, 0]) % step.n_arms]
+        return self.arms[
+            int(score + (self.square * self.square + self.doubled * self.doubled)[0, 0])
+            % step.n_arms
+        ]
 
 
 def test_an_arm_is_not_added_where_that_would_part_a_view_from_its_array():

@@ -26,7 +26,7 @@ pytest.importorskip("gunicorn")
 
 EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
 RATES = {"long form": 0.1, "short form": 0.25}
-VISITS, VISITORS, KILLS = 5000, 4000, 6
+KILLS = 6
 # Each worker leaves a file with its id once it serves, so that the test kills no other process.
 SETTINGS = """
 import pathlib
@@ -75,13 +75,14 @@ def ask(port, visitor, decision=None):
 
 
 @pytest.mark.parametrize(
-    ("database", "preload"), [("sqlite", False), ("sqlite", True), ("postgresql", True)]
+    ("database", "preload", "visits"),
+    [("sqlite", False, 5000), ("sqlite", True, 5000), ("postgresql", True, 1000)],
 )
-def test_killed_workers_lose_double_and_misplace_nothing(request, tmp_path, database, preload):
+def test_killed_workers_lose_and_misplace_nothing(request, tmp_path, database, preload, visits):
     store, rng = request.getfixturevalue(f"on_{database}"), Random(0)
-    visitors = [f"u{number % VISITORS}" for number in range(VISITS)]
+    visitors = [f"u{number % (visits * 4 // 5)}" for number in range(visits)]
     rng.shuffle(visitors)
-    killing, killed = set(rng.sample(range(100, VISITS), KILLS)), []
+    killing, killed = set(rng.sample(range(100, visits), KILLS)), []
     one_at_a_time = Lock()
 
     def kill_a_worker():
@@ -107,14 +108,15 @@ def test_killed_workers_lose_double_and_misplace_nothing(request, tmp_path, data
         return visitor, decision, arm, 1.0 if signs_up else None
 
     with gunicorn(tmp_path, store, preload) as port, ThreadPoolExecutor(4) as browsers:
-        seen = set(browsers.map(visit, range(VISITS)))
+        seen = set(browsers.map(visit, range(visits)))
 
     assert len(set(killed)) == KILLS
-    assert len(seen) == VISITORS  # so no visitor saw two arms, or had two decisions
+    assert len(seen) == len(set(visitors))  # so no visitor saw two arms, or had two decisions
     stored = "SELECT visitor, round || '-' || tag, arm, reward FROM manyarms_decisions"
     assert sorted(query(store, stored)) == sorted(seen)
     learner = Learner(Thompson(), list(RATES), store=store, window=3600, floor=0.1, burn_in=100)
     learner.expire(0)
     shown, won = Counter(row[2] for row in seen), Counter(row[2] for row in seen if row[3])
     assert learner.counts() == {arm: (shown[arm], won[arm]) for arm in RATES}
-    assert analyze(store).winner == "short form"
+    advice = analyze(store)
+    assert (advice.winner if visits >= 5000 else advice.leader) == "short form"

@@ -1,5 +1,6 @@
 """Restarts: when they happen, and what the wrapped policy sees."""
 
+import random
 from copy import deepcopy
 
 import attrs
@@ -104,3 +105,13 @@ def test_it_stops_with_the_policy_or_the_environment():
     assert result.rounds < 100
     table = Runner(RewardTable([[0, 1]] * 30), Restarting(Thompson()))
     assert table.run(100, engine="compiled").rounds == 30
+
+
+def test_the_inner_policy_may_keep_a_module_as_its_generator():
+    class Gambler(Uniform):
+        def reset(self, step):
+            assert self.generator is random
+
+    inner = Gambler()
+    inner.generator = random
+    assert Runner(Bernoulli([0.5]), Restarting(inner)).run(5, engine="python").pulls == [5]

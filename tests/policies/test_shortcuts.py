@@ -105,6 +105,14 @@ def test_a_search_catches_up_with_whatever_happened_between_two_picks(policy, st
                 step.record(paid, float(events.random() < 0.3))
 
 
+@pytest.mark.parametrize("policy", [UCB1(), EpsilonGreedy(), EpsilonGreedy(ties="first")], ids=repr)
+@pytest.mark.parametrize("feedback", FEEDBACK)
+def test_a_search_equals_the_scan_in_slates_of_arms_that_come_and_go(policy, feedback):
+    arms = Sleeping([0.3, 0.5, 0.5, 0.4, 0.45, 0.1], 0.7)
+    expected = choices(arms, Wrapper(policy), 200, slate=3, **feedback)
+    assert choices(arms, policy, 200, slate=3, **feedback) == expected
+
+
 class TextbookEpsilonGreedy(Policy):
     def select(self, step, rng):
         if rng.random() < 0.1:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from copy import deepcopy
 from random import Random
 
 import attrs
@@ -20,6 +19,7 @@ from manyarms.core import (
     provides,
     state,
 )
+from manyarms.engine import replica
 from manyarms.policies.scores import with_exploration
 from manyarms.policies.thompson import Thompson
 
@@ -135,7 +135,7 @@ class Restarting(Policy):
         view.n_features, view.n_arm_features = step.n_features, step.n_arm_features
         view.received, view.slate, view.observed = sum(pulls), step.slate, step.observed
         self._detectors = [Cusum() for _ in range(step.n_arms)]
-        self._playing = deepcopy(self.policy)
+        self._playing = replica(self.policy)
         self._playing.reset(self._seen(step))
 
     def _seen(self, step: Step) -> Step:

@@ -48,6 +48,7 @@ class Source:
         separator: Of a text file.
         notes: How the table was read, and what was set aside.
         origin: With several files, the added column that names each row's own.
+        exact_names: Whether a program wrote the variants, so none is a total or a slip of typing.
     """
 
     name: str
@@ -57,6 +58,7 @@ class Source:
     separator: str | None
     notes: list[str]
     origin: int | None = None
+    exact_names: bool = False
 
     def query(self, sql: str) -> list[tuple[Any, ...]]:
         return self.db.execute(sql).fetchall()

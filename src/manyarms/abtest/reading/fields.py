@@ -38,7 +38,10 @@ def open_table(table: Any, columns: Columns) -> Iterator[Source]:
         stored = live.read_store(str(table), columns.pop("experiment", None))
     with opened(stored.frame if stored else table, partial(known_names, columns)) as source:
         keep_finished(source)
-        yield attrs.evolve(source, name=stored.label, notes=[*stored.notes]) if stored else source
+        if stored:
+            yield attrs.evolve(source, name=stored.label, notes=[*stored.notes], exact_names=True)
+        else:
+            yield source
 
 
 def _is_store(table: Any) -> bool:
@@ -62,7 +65,7 @@ def parse(source: Source, layout: Layout, extras: Mapping[str, tuple[int, str, s
         source.db.execute("SET VARIABLE known = ?::VARCHAR[]", [known[:20]])
         no_total = f"NOT regexp_full_match({cell}, '{TOTAL}')"
         holds = f"if(list_contains(getvariable('known'), {cell}), true, {no_total})"
-        rules.append(Rule(layout.arm, holds, "the variant {}"))
+        rules.append(Rule(layout.arm, "true" if source.exact_names else holds, "the variant {}"))
     else:
         refuse_too_many(source, len(layout.metrics))
     summed = [f"v{i}" for i in range(len(layout.metrics))]

@@ -47,7 +47,7 @@ def refuse_totals(source: Source, names: list[str], rows: Floats, rewards: Float
 def refuse_respellings(source: Source, names: Iterable[str]) -> None:
     """Two spellings of one variant would split its visitors, and joining them would be a guess."""
     spellings: dict[str, str] = {}
-    for name in names:
+    for name in () if source.exact_names else names:
         gist = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
         if (other := spellings.setdefault(re.sub(r"(?<=\d)\.0$|\.+$", "", gist), name)) != name:
             raise source.error(

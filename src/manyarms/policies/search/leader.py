@@ -6,7 +6,8 @@ from random import Random
 import attrs
 
 from manyarms.core import Step, break_tie, podium, state
-from manyarms.policies.search.scan import Scan, Search, SearchingPolicy
+from manyarms.policies.search.ranking import Ranking
+from manyarms.policies.search.scan import Search, SearchingPolicy
 
 _NEVER = -2  # a count of feedback that no step follows on from
 
@@ -19,13 +20,15 @@ class Leader(Search):
     ceiling: float = state(math.inf)
     scores: list[float] = state(list)  # up to date for all but the leader
     others: int = state(_NEVER)  # how much feedback for other arms they reflect
+    ranking: Ranking = state(Ranking)
 
     def reset(self, policy: SearchingPolicy, step: Step) -> None:
         self.leader, self.others = 0, _NEVER
+        self.ranking.reset(policy, step)
 
     def pick(self, policy: SearchingPolicy, step: Step, rng: Random) -> int:
         if step.restricted:
-            return Scan().pick(policy, step, rng)
+            return self.ranking.pick(policy, step, rng)
         leader = self.leader
         pulls = step.pulls[leader]
         if step.received - pulls != self.others:

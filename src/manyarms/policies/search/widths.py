@@ -7,6 +7,7 @@ from typing import Protocol
 import attrs
 
 from manyarms.core import Step, state
+from manyarms.policies.scores import best_arm
 from manyarms.policies.search.scan import Search, others_stamp, stamp
 
 
@@ -44,6 +45,8 @@ class Widths(Search):
         self.place, self.others = 0, -1
 
     def pick(self, policy: HasWidths, step: Step, rng: Random) -> int:
+        if step.place:  # nothing is learned within a slate
+            return best_arm(self.scores, step, rng)
         last = self.tied[self.place]
         self._measure(policy, step, last)
         if step.restricted or others_stamp(step, last) != self.others:
