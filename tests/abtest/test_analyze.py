@@ -312,8 +312,8 @@ def test_a_guardrail_in_doubt_holds_the_roll_out():
 def test_a_guardrail_can_be_better_when_higher():
     falls = [0.05, 0.08], [0.3, 0.2]
     assert guarded(*falls, name="retained").winner is None
-    assert guarded(*falls, name="stars").winner == "B"
-    assert guarded(*falls, name="stars", guardrails={"stars": "higher"}).winner is None
+    assert guarded(*falls, name="score").winner == "B"
+    assert guarded(*falls, name="score", guardrails={"score": "higher"}).winner is None
 
 
 def test_an_amount_with_no_spread_is_judged_from_its_days():
@@ -491,3 +491,25 @@ def test_no_evidence_means_go_on(counts, options):
 def test_bad_options_are_refused(options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         analyze({"A": (100, 5), "B": (100, 6)}, **options)
+
+
+def test_a_high_chance_of_being_best_is_not_called_luck():
+    assert "could be luck" in analyze({"A": (4000, 200), "B": (4000, 220)}).finding
+    likely = analyze({"A": (4000, 200), "B": (4000, 255)})
+    assert likely["B"].p_best > 0.99 and "probably best, but" in likely.finding
+    assert "too early to tell" in analyze(calm([0.05, 0.07], days=2, each=9000)).finding
+
+
+def test_names_say_which_way_is_better_or_else_a_note_does():
+    falls = [0.05, 0.08], [0.3, 0.2]
+    for name in "rating", "crash_free":
+        found = guarded(*falls, name=name)
+        assert found.reason == "guardrail" and "is taken to be harm" not in said(found)
+    assert "A rise in score is taken to be harm" in said(guarded(*falls, name="score"))
+    log = pd.DataFrame({"variant": list("AB") * 200, "load_time": np.tile([2, 5, 3, 6], 100)})
+    assert analyze(log, reward="load_time").winner == "A"
+
+
+def test_the_delay_counts_back_from_the_last_visitors():
+    visitors = np.repeat([[1000, 1000], [0, 0]], [10, 4], axis=0)
+    assert analyze(daily(visitors, visitors // 20), delay=2).dates == ["day 1", "day 8"]

@@ -298,3 +298,11 @@ def test_progress_runs_to_the_end():
 def test_bad_input_is_refused(options, message):
     with pytest.raises(ValueError, match=message):
         plan(**SMALL | options)
+
+
+def test_advice_from_counts_with_broken_traffic_says_so_first():
+    def advice(visitors):
+        return plan(daily(np.tile(visitors, (7, 1)), np.full((7, 2), 150)), **SMALL).finding
+
+    assert advice([3000, 2500]).startswith("Check the past counts first. The traffic split looks")
+    assert advice([3000, 3000]).startswith("Recommended")

@@ -236,3 +236,12 @@ def test_a_table_of_every_reward_is_replayed_whole():
 def test_bad_input_is_refused(table, options, message):
     with pytest.raises(ValueError, match=message):
         replay(table, **options)
+
+
+def test_a_log_of_harm_is_replayed_to_avoid_it():
+    log = logged(3000).rename(columns={"reward": "unsubscribed"})
+    found = replay(log, reward="unsubscribed", **GREEDY)
+    assert found.logged.mean == pytest.approx(1 - log["unsubscribed"].mean())
+    assert found.finding.startswith("Lower is better") and "'always A'" in found.finding
+    as_it_is = replay(log, reward="unsubscribed", lower_is_better=False, **GREEDY)
+    assert "'always B'" in as_it_is.finding

@@ -48,6 +48,9 @@ def totals(counts):
         "Clicks,Headline,CTR,IMPRESSIONS\n55,B,4.6%,1190\n41,A,3.4%,1204\n",
         "variant,converted,count\nA,True,41\nA,False,1163\nB,True,55\nB,False,1135\n",
         "variant,converted,users\nA,1,41\nA,0,1163\nB,0,1135\nB,1,55\nGrand Total,,2394\n",
+        "Starts,Ends,Ad name,Impressions,Clicks\n2026-03-01,2026-03-09,A,1204,41\n"
+        "2026-03-01,2026-03-09,B,1190,55\n",
+        "Variante;Besucher;Conversions\nA;1.204;41\nB;1.190;55\n",
         "Landing page,Unique Visitors,Sign-ups\nA,1204,41\nB,1190,55\n",
         "variant,device,visitors,conversions\nA,phone,1000,1\nA,desk,204,40\nB,phone,1190,55\n",
     ],
@@ -81,6 +84,8 @@ def test_subtotals_are_not_counted_twice(read):
     [
         VISITS,
         VISITS.replace("True", "YES").replace("False", "no"),
+        VISITS.replace("True", "WAHR").replace("False", "FALSCH"),
+        VISITS.replace("1,A", "NULL,A").replace("2,B", "NULL,B"),
         VISITS + "Total,,3\n",
         VISITS + ",Total,3\n",
         VISITS + ",,3\n",
@@ -139,6 +144,17 @@ def test_every_format_and_frame_reads_alike(tmp_path):
         ('"3/30/2026, 3:04:05\u202fPM"', '"3/31/2026, 3:04:05 AM"'),
         ("Mon Mar 30 2026 15:04:05 GMT+0200 (CEST)", "Tue Mar 31 2026 09:00:00 GMT+0200 (CEST)"),
         ("31-Dec", "1-Jan"),
+        ("28 févr. 2026", "2 mars 2026"),
+        ("Dienstag 31. März 2026", "Mittwoch 1. April 2026"),
+        ("2026年3月9日", "2026年3月10日"),
+        ("2026. 03. 09.", "2026. 03. 10."),
+        ("Sat 02/28/2026", "Sun 03/01/2026"),
+        ("2026-02-23/2026-03-01", "2026-03-02/2026-03-08"),
+        ('"Feb 23 - Mar 1, 2026"', '"Mar 2 - Mar 8, 2026"'),
+        ("28.02.", "01.03."),
+        ("12/31", "01/01"),
+        ("28Feb2026", "01Mar2026"),
+        ("March 31st 2026", "April 2nd 2026"),
         ("2026-W09", "2026-W10"),
         ("Mar 2026", "April 2026"),
     ],
@@ -178,6 +194,7 @@ def test_running_totals_are_never_added_up_unasked(read):
         (VISITS.replace("4,B,True", "4,B,"), "data row 4 .* nothing under 'converted'"),
         (VISITS.replace("4,B,True", "4,B,2"), "data row 4 .* '2' under 'converted'"),
         (VISITS.replace("4,B", "4,b"), "'B' and 'b' differ only in letter case"),
+        (VISITS.replace("4,B", "1.23457E+11,B"), "a spreadsheet has rounded the ids"),
         (WIDE + "7\t1\n", "data row 4 .* '7' under 'A'"),
         ("id,version,day_1,day_7\n1,A,0,1\n2,B,1,1\n", "'day_1' or 'day_7': name it with --reward"),
         ("arm,sessions,reward\nA,3,1\nA,2,1\nB,1,0\n", "is each row one visitor"),
@@ -302,6 +319,58 @@ def test_a_user_is_found_again_far_down_and_rows_without_an_id_stand_alone(read)
     assert totals(counts) == {"A": (1501, 2), "B": (1501, 1)}
 
 
+@pytest.mark.parametrize("name", ["id", "fullVisitorId", "shopper_id", "cookie"])
+def test_ids_that_come_back_in_one_variant_are_users_under_any_such_name(visits, name):
+    counts = read_counts(visits.rename(columns={"user_id": name}), reward="revenue")
+    assert (counts.users.counted, counts.users.crossed) == (295, 5)
+    lost = (visits["user_id"] < 5).sum()
+    assert f"Set aside the users seen in two variants: 5, in {lost} rows." in counts.notes
+
+
+def test_other_columns_that_behave_like_ids_are_a_question(visits):
+    with pytest.raises(ValueError, match=r"'Kunde' come back and keep their variant.* --user"):
+        read_counts(visits.rename(columns={"user_id": "Kunde"}), reward="revenue")
+    products = visits.drop(columns="user_id").assign(product_id=np.arange(905) % 100)
+    assert read_counts(products, reward="revenue").users is None
+
+
+def test_a_log_may_count_each_visitors_clicks(read):
+    counts = read("variant,clicks\n" + "".join(f"{'AB'[i % 2]},{i % 5}\n" for i in range(300)))
+    assert totals(counts) == {"A": (150, 300), "B": (150, 300)}
+
+
+def test_a_date_that_every_row_shares_leaves_totals_as_totals(read):
+    text = "variant,launched,visitors,conversions\nA,2026-03-01,9,1\nB,2026-03-01,9,2\n"
+    assert not read(text).periods
+
+
+def test_dates_in_an_unnamed_index_are_the_days(read):
+    frame = pd.DataFrame({"arm": list("ABAB"), "users": [9, 9, 8, 8], "orders": 1})
+    frame.index = pd.to_datetime(["2026-03-01"] * 2 + ["2026-03-02"] * 2)
+    assert read_counts(frame).starts == read(frame.to_csv()).starts == [0, 1]
+
+
+def test_numbered_periods_are_kept_apart_under_any_name(read):
+    rows = "".join(f"{day},{arm},{900 - day % 2},40\n" for day in (7, 8, 9) for arm in "AB")
+    assert read("Päivä,variant,visitors,conversions\n" + rows).starts == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "binary", "noted"),
+    [
+        ("takings", 410, False, False),
+        ("Kasse (€)", 410, False, False),
+        ("myynti", 4100, False, False),
+        ("myynti", 410, True, True),
+        ("enrollments", 410, True, False),
+    ],
+)
+def test_whole_amounts_are_not_taken_for_conversions_in_silence(read, name, first, binary, noted):
+    counts = read(f"arm,users,{name}\nA,900,{first}\nB,900,{first + 60}\n", reward=name)
+    assert counts.reward.binary == binary
+    assert any("If it is an amount" in note for note in counts.notes) == noted
+
+
 def test_visitors_are_weighted_by_their_probability(visits):
     frame = visits.drop(columns=["user_id", "day"]).assign(probability=np.tile([0.2, 0.5], 453)[1:])
     weighted, weights = read_counts(frame).weighted, 1 / frame["probability"]
@@ -345,11 +414,11 @@ def test_a_total_of_revenue_is_no_number_of_conversions(read):
 
 
 def test_variants_can_be_left_out(visits):
-    every, fewer = (read_counts(visits, guardrails="refunded", exclude=x) for x in ([], ["B"]))
+    every, fewer = (read_counts(visits, guardrails="refunded", exclude=x) for x in ([], ["b"]))
     assert fewer.names == ["A", "C"]
     assert fewer.periods == every.periods
     assert fewer.guardrails[0].sums.tolist() == every.guardrails[0].sums[:, ::2].tolist()
-    with pytest.raises(ValueError, match="no variant 'C' to exclude; the variants are 'A', 'B'"):
+    with pytest.raises(ValueError, match="exclude names 'C', but the variants are 'A', 'B'"):
         read_counts(TOTALS, exclude=["C"])
     with pytest.raises(ValueError, match="only 'B'"):
         read_counts(TOTALS, exclude=["A"])

@@ -16,7 +16,11 @@ _DECIMAL = {  # numbers in which each mark can be the decimal one
     mark: re.compile(rf"(\d*|[1-9]\d{{0,2}}([{other}]\d{{2,3}})*[{other}]\d{{3}})([{mark}]\d+)?")
     for mark, other in (".,", ",.")
 }
-_YES_NO = re.compile("true|false|yes|no|[tfyn]|[01]([.,]0+)?", re.IGNORECASE)
+_WORDS = {  # True and False as Excel writes them in other languages
+    **dict.fromkeys(["wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"], 1.0),
+    **dict.fromkeys(["falsch", "faux", "falso", "onwaar"], 0.0),
+}
+_YES_NO = re.compile(f"true|false|yes|no|[tfyn]|[01]([.,]0+)?|{'|'.join(_WORDS)}", re.IGNORECASE)
 
 
 def is_yes_or_no(cell: str) -> bool:
@@ -24,6 +28,7 @@ def is_yes_or_no(cell: str) -> bool:
     return bool(_YES_NO.fullmatch(cell))
 
 
+@lru_cache(maxsize=2**12)
 def is_word(cell: str) -> bool:
     """Whether `cell` is not meant as a number at all."""
     return not (_FIGURE.fullmatch(cell) or is_yes_or_no(cell))
@@ -37,7 +42,7 @@ def read_number(cell: str | None, decimal: str, thousands: str) -> float | None:
     (-1265.73, 1204.0)
     """
     if not (found := _FIGURE.fullmatch(unicodedata.normalize("NFKC", (cell or "")[:100]))):
-        return None
+        return _WORDS.get((cell or "").casefold())
     digits = re.sub(r"[ '\u2019]", "", found["digits"])
     marks = [mark for mark, pattern in _DECIMAL.items() if pattern.fullmatch(digits)]
     if EITHER_WAY.fullmatch(digits):

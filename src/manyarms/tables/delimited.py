@@ -13,6 +13,7 @@ from typing import Any, TextIO
 
 import chardet
 import duckdb
+import numpy as np
 
 from manyarms.tables.grid import HEAD_ROWS, VALUE, Grid, KnownNames, checked_width, has_values
 
@@ -35,22 +36,32 @@ def read_text(db: duckdb.DuckDBPyConnection, path: Path, copy: Path, known: Know
         blocks = _blocks(io.TextIOWrapper(file, encoding or "utf-8"), path)
         first = next(blocks, "")
         separator, width = _shape(first[:100_000], known)
-        with copy.open("w", encoding="utf-8", newline="") as strict:
-            strict.writelines(_requoted(chain([first], blocks), separator, width))
-    return read_strict(db, copy, separator)
+        padded = False
+        with copy.open("wb") as strict:
+            for text in _requoted(chain([first], blocks), separator, width):
+                strict.write(encoded := text.encode())
+                padded = padded or (" " in text and _is_padded(encoded, separator))
+    return read_strict(db, copy, separator, padded)
 
 
-def read_strict(db: duckdb.DuckDBPyConnection, copy: Path, separator: str) -> Grid:
+def _is_padded(text: bytes, separator: str) -> bool:
+    """Whether a cell may begin or end with a space. Trimming is slow, and few files need it."""
+    codes = np.frombuffer(b"\n" + text + b"\n", np.uint8)
+    space, edge = codes == ord(" "), codes == ord(separator)
+    edge |= (codes == ord("\n")) | (codes == ord('"'))
+    return bool((space[1:] & edge[:-1]).any() or (space[:-1] & edge[1:]).any())
+
+
+def read_strict(db: duckdb.DuckDBPyConnection, copy: Path, separator: str, padded: bool) -> Grid:
     with copy.open(encoding="utf-8", newline="") as file:
         rows = csv.reader(islice(file, HEAD_ROWS), delimiter=separator)
         head = [[cell.strip() for cell in row] for row in rows if checked_width(len(row)) >= 0]
     # One column to spare shows a row with too many cells.
     names = [f"c{position}" for position in range(max(map(len, head), default=0) + 1)]
-    # Trimming is slow, and few cells need it.
     trimmed = "if({0} LIKE ' %' OR {0} LIKE '% ', nullif(trim({0}), ''), {0}) AS {0}"
 
     def after(skipped: int) -> duckdb.DuckDBPyRelation:
-        return db.read_csv(
+        rows = db.read_csv(
             glob.escape(str(copy)),
             sep=separator,
             skiprows=skipped,
@@ -64,7 +75,8 @@ def read_strict(db: duckdb.DuckDBPyConnection, copy: Path, separator: str) -> Gr
             strict_mode=False,
             max_line_size=4 * MAX_LINE,
             buffer_size=5 * MAX_LINE,
-        ).select(", ".join(map(trimmed.format, names)))
+        )
+        return rows.select(", ".join(map(trimmed.format, names))) if padded else rows
 
     return Grid(head, after, separator)
 

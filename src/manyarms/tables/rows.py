@@ -151,7 +151,11 @@ class Rows:
             problem += ". If its mark is one between thousands, leave that out; if not, add a 0"
         if cell and cell.startswith("="):
             problem += ". A formula needs a saved result: open the workbook and save it again"
-        return self.source.error(f"{_name(place, row)} has {problem or f'nothing under {column}'}")
+        problem = problem or (
+            f"nothing under {column}. An empty or merged cell is not guessed at: fill it in, with "
+            "0 if it means none"
+        )
+        return self.source.error(f"{_name(place, row)} has {problem}")
 
 
 def _overflow(source: Source) -> list[Rule]:

@@ -91,8 +91,7 @@ class Source:
         # DuckDB's own readings spare nearly every cell the call to Python.
         simple = cell if "." in decimal else f"if({cell} LIKE '%.___', NULL, {cell})"
         quick = [f"try_cast({simple} AS DOUBLE)", f"try_cast({cell} AS BOOLEAN)::DOUBLE"]
-        whens = " ".join(f"WHEN {reading} IS NOT NULL THEN {reading}" for reading in quick)
-        return f"CASE {whens} ELSE read_number({cell}, '{decimal}', '{thousands}') END"
+        return f"coalesce({', '.join(quick)}, read_number({cell}, '{decimal}', '{thousands}'))"
 
     @cached_property
     def _decimal_mark(self) -> str:

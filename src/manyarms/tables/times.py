@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from datetime import date, timedelta
+from functools import partial
 
 import attrs
 
@@ -19,7 +20,10 @@ _DATES = [
 _HOURS = ["", " %H:%M:%S", " %H:%M", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S %Z"]
 _YEAR_FIRST = ["%Y.%m.%d", "%Y-%m-%d", "%Y/%m/%d"]
 _LONGER = ["%Y-%m", "%b %Y", "%B %Y", "%b-%Y", "%G-W%V", "%GW%V"]
-_YEARLESS = [f"{day} %Y" for m in ("%b", "%B") for day in (f"%d-{m}", f"%d {m}", f"{m} %d", m)]
+_MONTHS = [  # how their names begin in the languages of western Europe
+    *("jan|ene|gen", "f[eé][bv]", "m[aä]r|mrz|mrt|maa", "a[pvb]r", "ma[yijg]|mei", "jui?n|giu"),
+    *("jui?l|lug", "aug|ao[uû]|ago", "se[pt]", "o[cktu]t", "nov", "d[eé][cz]|dic"),
+]
 _DIGITS = r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d([0-2]\d([0-5]\d){0,2})?"  # 2026033010
 _SPREADSHEET_DAYS = (30_000, 70_000)  # the years 1982 to 2091, as a spreadsheet counts
 _SPREADSHEET_1970 = 25_569
@@ -101,18 +105,13 @@ def clock(source: Source, position: int, unit: str | None) -> Clock | None:
         forms += [[day + hour for day in _YEAR_FIRST for hour in _HOURS], _LONGER]
         if readings := fitting(*(f"epoch(try_strptime({words}, {form}))" for form in forms)):
             return from_seconds(_day_or_month_first(source, position, readings))
-        if fitting(day := f"epoch(try_strptime({cell} || ' 2000', {_YEARLESS})) / 86400"):
-            ((span,),) = source.query(f"SELECT max({day}) - min({day}) FROM cells")
-            if span > 300:  # January follows December, so the year is made to start in July
-                day = f"({day}) + if({day} < 11139, 366, 0)"
-            return Clock(position, day, day, lambda day: _calendar(day, "%d %b"))
         if fitting(hour := f"epoch(try_cast({cell} AS TIME))"):
             return Clock(position, hour, None)
         for name in DAYS_IN:
             pattern = rf"^(?i)(?:{name}|{name[0]}k?)[ _]?(\d+)$"
             if fitting(value := f"try_cast(regexp_extract({cell}, '{pattern}', 1) AS DOUBLE)"):
                 return counted(value, name)
-        return _labels(source, position, DAYS_IN[unit]) if unit else None
+        return _labels(source, position, unit)
     for per_second in (1e9, 1e6, 1e3, 1):  # since 1970
         if fitting(f"if({value} / {per_second} > 1e8, 1, NULL)"):
             return from_seconds(f"{value} / {per_second}")
@@ -121,17 +120,55 @@ def clock(source: Source, position: int, unit: str | None) -> Clock | None:
     return counted(value, unit) if unit else Clock(position, value, None)
 
 
-def _labels(source: Source, position: int, days: int) -> Clock | None:
-    """Periods with names of their own, such as "before" and "after", in the order of the file."""
+def _labels(source: Source, position: int, unit: str | None) -> Clock | None:
+    """Days in any other spelling; or else periods with names, in the order of the file."""
     cell, kind = f"c{position}", f"period{position}"
     query = f"SELECT {cell} FROM cells WHERE {cell} IS NOT NULL GROUP BY 1 ORDER BY min(place)"
     labels = [label for (label,) in source.query(f"{query} LIMIT {_MAX_LABELS + 1}")]
     if len(labels) > _MAX_LABELS or re.search(r"\d:\d\d", labels[0]):
         return None
     source.db.execute(f"CREATE TYPE {kind} AS ENUM ({query})")
+    code = f"enum_code(try_cast({cell} AS {kind}))"
+    if days := _spelled_days(labels):
+        day = f"[{', '.join('NULL' if d is None else str(d) for d in days)}][{code} + 1]"
+        dated = any(re.search(r"\d{4}", label) for label in labels)
+        return Clock(position, day, day, _calendar if dated else partial(_calendar, form="%d %b"))
+    if unit is None:
+        return None
     source.notes.append(f"Took {source.listed([position])} as periods, in the order of the file.")
-    day = f"enum_code(try_cast({cell} AS {kind}))::DOUBLE * {days}"
-    return Clock(position, day, day, lambda day: labels[int(day // days)], True)
+    day = f"{code}::DOUBLE * {DAYS_IN[unit]}"
+    return Clock(position, day, day, lambda day: labels[int(day // DAYS_IN[unit])], True)
+
+
+def _spelled_days(labels: list[str]) -> list[int | None]:
+    """The days since 1970 of "5. März 2026", "2026年3月5日" or "03/05", if most labels are such."""
+
+    def day(label: str, order: str, first_month: int) -> int | None:
+        year = re.search(r"(?<!\d)(19|20)\d\d(?!\d)", label)
+        parts = {"y": int(year[0]) if year else 0}
+        since = re.split(r" - | to |\u2013|/(?=\d{4}-)", label.casefold())[0]  # of a range
+        numbers = [n for n in map(int, re.findall(r"\d+", since)) if n != parts["y"]]
+        words = re.findall(r"[^\W\d]+", since)
+        months = [m for w in words for m, start in enumerate(_MONTHS, 1) if re.match(start, w)]
+        if months and len(numbers) < 2:
+            parts["m"] = months[-1]  # a day of the week, such as "mardi", comes before it
+        parts |= zip("d" if "m" in parts else order, numbers, strict=False)
+        try:
+            assumed = 1999 if parts["m"] >= first_month > 2 else 2000
+            found = date(parts["y"] or assumed, parts["m"], parts["d"] if numbers else 1)
+        except (KeyError, ValueError, OverflowError):
+            return None
+        return (found - date(1970, 1, 1)).days if len(numbers) < 3 else None
+
+    def misfit(days: list[int | None]) -> tuple[int, int]:
+        read = [each for each in days if each is not None] or [0]
+        return days.count(None), max(read) - min(read)
+
+    # Without a year, January may follow December.
+    ways = [(order, first_month) for order in ("md", "dm") for first_month in (1, 7)]
+    days = min(([day(label[:60], *way) for label in labels] for way in ways), key=misfit)
+    read = set(days) - {None}  # names that only begin like a month, as "market" does, are alike
+    return days if 2 * len(read) > len(days) else []
 
 
 def _day_or_month_first(source: Source, position: int, readings: Sequence[str]) -> str:

@@ -45,7 +45,7 @@ def read_workbook(
         csv.writer(file, lineterminator="\n").writerows(_rows(typed[chosen], saved[chosen]))
         sheets = len(typed.sheetnames)
     notes = [f"Of {sheets} sheets, only {chosen!r} was read."] if sheets > 1 else []
-    return attrs.evolve(read_strict(db, copy, ","), separator=None, notes=notes)
+    return attrs.evolve(read_strict(db, copy, ",", False), separator=None, notes=notes)
 
 
 def _rows(typed: Any, saved: Any) -> Iterator[list[str]]:
@@ -63,4 +63,4 @@ def _rows(typed: Any, saved: Any) -> Iterator[list[str]]:
                 formula if cell.value is None and cell.data_type == "n" else cell.value
                 for formula, cell in zip(row, found, strict=True)
             ]
-        yield ["" if cell is None else " ".join(str(cell).splitlines()) for cell in row]
+        yield ["" if cell is None else " ".join(str(cell).splitlines()).strip(" ") for cell in row]

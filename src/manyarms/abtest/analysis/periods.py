@@ -51,7 +51,9 @@ def complete(counts: Counts, delay: int) -> Counts:
         return counts
     if not counts.periods:
         raise ValueError("delay sets the last days aside, so the table needs a column of days")
-    kept = sum(start + delay <= counts.starts[-1] for start in counts.starts)
+    # A sheet may have rows of zeros for days that are still to come.
+    last = counts.starts[int(np.flatnonzero(counts.visitors.any(axis=1)).max(initial=0))]
+    kept = sum(start + delay <= last for start in counts.starts)
     why = f"conversions take up to {counted(delay, 'day')} to come in"
     return _up_to(counts, kept, why)
 

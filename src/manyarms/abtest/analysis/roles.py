@@ -6,17 +6,20 @@ from typing import Any
 
 import numpy as np
 
+from manyarms.abtest.reading.variants import place_of, unspelled
 from manyarms.core import number, one_of
 from manyarms.stats import Floats
 
 _CONTROLS = ["control|ctrl", "original|baseline|holdout", "current|existing|default|old|off", "a"]
 _BAD = (
     r"unsub\w*|churn\w*|bounce[ds]?|refund(s|ed)?|errors?|crash\w*|cancel\w*|complain\w*|"
-    r"abandon\w*|uninstall\w*|chargebacks?|fail\w*|latency|opt(ed)? ?outs?|spam"
+    r"abandon\w*|uninstall\w*|chargebacks?|fail\w*|latency|opt(ed)? ?outs?|spam|"
+    r"(load|loading|response|render|wait|waiting) time|time to \w+|timeouts?|drop ?(off|out)s?"
 )
 _GOOD = (
     r"revenue|profit|margin|sales?|purchase[ds]?|orders?|ordered|conver\w*|retention|retained|"
-    r"click\w*|sign(ed)? ?ups?|subscri\w*|spend|bought|paid|engage\w*|activ\w*|renew\w*"
+    r"click\w*|sign(ed)? ?ups?|subscri\w*|spend|bought|paid|engage\w*|activ\w*|renew\w*|"
+    r"ratings?|stars|nps|csat|satisf\w*|time on \w+|page ?views"
 )
 _NEGATION = "no|not|non|never|free|without|saved|avoided|prevented|recovered"
 
@@ -36,20 +39,35 @@ def sounds_bad(metric: str) -> bool:
     return _has(metric, _BAD) and not _has(metric, _NEGATION)
 
 
+def guardrail_notes(guardrails: Sequence[str] | Mapping[str, str] | str) -> list[str]:
+    """A note on each guardrail for which neither the user nor its name says which way is better."""
+    return [
+        f"A rise in {name} is taken to be harm. If a fall is, say so with --guardrail "
+        f"{name}=higher (in Python, guardrails={{{name!r}: 'higher'}})."
+        for name, better in _ways(guardrails).items()
+        if not better and not _has(str(name), f"{_BAD}|{_GOOD}")
+    ]
+
+
+def _ways(guardrails: Sequence[str] | Mapping[str, str] | str) -> Mapping[str, str]:
+    if isinstance(guardrails, Mapping):
+        return guardrails
+    return dict.fromkeys([guardrails] if isinstance(guardrails, str) else guardrails, "")
+
+
 def guardrail_signs(guardrails: Sequence[str] | Mapping[str, str] | str) -> dict[str, int]:
     """For each guardrail, -1 if a rise is harm, as it is unless said or named otherwise.
 
-    >>> guardrail_signs(["tickets", "revenue"]), guardrail_signs({"rating": "higher"})
-    ({'tickets': -1, 'revenue': 1}, {'rating': 1})
+    >>> guardrail_signs(["tickets", "revenue"]), guardrail_signs({"score": "higher"})
+    ({'tickets': -1, 'revenue': 1}, {'score': 1})
     """
-    if not isinstance(guardrails, Mapping):
-        guardrails = dict.fromkeys([guardrails] if isinstance(guardrails, str) else guardrails, "")
     signs = {}
-    for name, better in guardrails.items():
+    for name, better in _ways(guardrails).items():
         if better:
             higher = one_of("higher", "lower")(f"the better way for {name!r}", better) == "higher"
         else:
-            higher = _has(str(name), _GOOD) and not _has(str(name), f"{_BAD}|{_NEGATION}")
+            bad, negated = _has(str(name), _BAD), _has(str(name), _NEGATION)
+            higher = negated if bad else _has(str(name), _GOOD) and not negated
         signs[name] = 1 if higher else -1
     return signs
 
@@ -57,7 +75,7 @@ def guardrail_signs(guardrails: Sequence[str] | Mapping[str, str] | str) -> dict
 def find_control(names: list[str], control: Any) -> int | None:
     """The place of the variant that is named as the control, or else that is called like one."""
     if control is not None:
-        return _place(names, control, "control")
+        return place_of(names, control, "control")
     for words in _CONTROLS:
         found = [arm for arm, name in enumerate(names) if _has(name, words)]
         if len(found) == 1:
@@ -75,25 +93,11 @@ def declared_split(
         return np.ones(len(names))
     if not isinstance(split, Mapping):
         raise TypeError(f"split must be 'even', or give each variant's share, not {split!r}")
-    shares, left_out = np.zeros(len(names)), {_plain(name) for name in excluded}
+    shares, left_out = np.zeros(len(names)), {unspelled(name) for name in excluded}
     for name, share in split.items():
-        if _plain(name) not in left_out:
+        if unspelled(name) not in left_out:
             checked = number(0, 1e15, strict=True)(f"the share of {name!r}", share)
-            shares[_place(names, name, "split")] = checked
+            shares[place_of(names, name, "split")] = checked
     if not shares.all():
         raise ValueError(f"split gives no share to {names[shares.argmin()]!r}: add or exclude it")
     return shares
-
-
-def _plain(name: Any) -> str:
-    return str(name).strip().casefold()
-
-
-def _place(names: list[str], wanted: Any, option: str) -> int:
-    if str(wanted) in names:
-        return names.index(str(wanted))
-    alike = [arm for arm, name in enumerate(names) if _plain(name) == _plain(wanted)]
-    if len(alike) != 1:
-        known = ", ".join(map(repr, names[:10])) + (", ..." if len(names) > 10 else "")
-        raise ValueError(f"{option} names {str(wanted)!r}, but the variants are {known}")
-    return alike[0]

@@ -91,7 +91,7 @@ def analyze(
         table, cumulative, guardrails=list(signs), exclude=exclude, **columns
     )
     counts = periods.as_planned(periods.complete(counts, delay), planned)
-    names, assumed = counts.names, []
+    names, assumed = counts.names, roles.guardrail_notes(guardrails)
     place = roles.find_control(names, control)
     if place is None:
         assumed.append(f"{names[0]} is taken as the control. Name another with --control.")

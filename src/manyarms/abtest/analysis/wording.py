@@ -74,10 +74,22 @@ def _go_on(found: Analysis) -> list[str]:
         return [f"Go on. {found.leader} and {closest.name} have not had visitors side by side."]
     if not any(each.lead.mean > 0 for each in found.differences):
         return ["Go on. No variant is ahead.", *_time_left(found)]
-    said = [f"Go on. {found.leader} is ahead, but its lead over {closest.name} could be luck."]
+    said = [f"Go on. {found.leader} is {_doubt(found, closest.name)}."]
     if beaten := [each.name for each in found.differences if each.lead.low > 0]:
         said.append(f"It is already clear of {_listed(beaten)}.")
     return [*said, _lift(found), *_time_left(found)]
+
+
+def _doubt(found: Analysis, rival: str) -> str:
+    """Why a lead is not enough. Beside a high chance of being best, "luck" would seem a slip."""
+    if found[found.leader].p_best < found.confidence:
+        return f"ahead, but its lead over {rival} could be luck"
+    if found.history and len(found.history.periods) <= ENOUGH_PERIODS + 1:
+        return f"best so far, but it is too early to tell whether its lead over {rival} will last"
+    return (
+        f"probably best, but its lead over {rival} is short of proof, which takes more when a test "
+        "may be stopped at any look"
+    )
 
 
 def _lift(found: Analysis) -> str:
@@ -94,14 +106,14 @@ def _lift(found: Analysis) -> str:
 
 
 def _worth(found: Analysis) -> list[str]:
-    if not math.isfinite(found.worth.margin):
+    unproven = not found.worth.low * found.worth.high > 0  # as against a control that was paused
+    if unproven or not math.isfinite(found.worth.margin):
         return []
     size, *ends = (rounded(abs(end)) for end in attrs.astuple(found.worth))
     low, high = ends if found.worth.mean > 0 else ends[::-1]
     up, down = ("more conversions", "fewer cases") if found.binary else ("more", "less")
     way = (up if found.worth.mean > 0 else down) + ("" if found.binary else f" {found.metric}")
-    proven = f" ({low} to {high})" if found.worth.low * found.worth.high > 0 else ""
-    return [f"That is about {size}{proven} {way} in every {found.worth_over}."]
+    return [f"That is about {size} ({low} to {high}) {way} in every {found.worth_over}."]
 
 
 def _harms(found: Analysis, status: str, variant: str | None = None) -> list[str]:
@@ -150,6 +162,8 @@ def notes(found: Analysis, planned: bool, wins_one_look: bool) -> list[str]:
             'uneven on purpose, declare it with --split A=90%,B=10% (in Python, split={"A": 0.9, '
             '"B": 0.1}).'
         )
+        if len(found.arms) > 2:
+            said.append("A label that is no variant of the test can be left out with --exclude.")
         if not found.dates:
             said.append("If the split changed along the way, give the counts by day.")
     elif (

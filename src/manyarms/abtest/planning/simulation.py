@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from manyarms.abtest import reading
-from manyarms.abtest.analysis import roles
+from manyarms.abtest.analysis import health, roles
 from manyarms.abtest.analysis.stopping import DETECT, StoppingRule
 from manyarms.abtest.planning import sampling
 from manyarms.abtest.planning.beliefs import Beliefs
@@ -96,6 +96,7 @@ def plan(
     delay = whole(0, MAX_DAYS)("delay, in days,", delay)
     notes: list[str] = []
     options: list[str] = []
+    caution = ""
     if past is not None:
         if (baseline, spread, lift, variants) != (None, None, None, None):
             raise ValueError("give past counts, or a baseline and a lift, but not both")
@@ -104,6 +105,11 @@ def plan(
         lower = roles.sounds_bad(counts.reward.name) if lower is None else lower
         place = roles.find_control(counts.names, control)
         beliefs, notes = Beliefs.from_counts(counts, place, -1 if lower else 1), list(counts.notes)
+        if (traffic := health.check_traffic(counts, None)).status == "failed":
+            caution = (
+                f"Check the past counts first. {traffic.detail} What follows holds only if that "
+                "split was meant. "
+            )
         for name, value in {"control": control, **columns}.items():
             options += [] if value is None else [f"--{name}", str(value)]
         if cumulative is not None:
@@ -163,7 +169,8 @@ def plan(
         usual = attrs.evolve(setting, key=key, rates=_true_rates(beliefs, replications, key))
         choice, _ = simplest_good(_played(designs, usual, replications))
         notes.append("The call is too close for these runs, so those of seed 0 settled it.")
-    return recommend(prospects, choice, setting, rule.risk, notes)
+    found = recommend(prospects, choice, setting, rule.risk, notes)
+    return attrs.evolve(found, finding=caution + found.finding)
 
 
 def _replications(asked: int | None, days: int, n_arms: int) -> int:

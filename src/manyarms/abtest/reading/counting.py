@@ -6,7 +6,7 @@ from typing import Any, Unpack
 import attrs
 import numpy as np
 
-from manyarms.abtest.reading import fields, summaries, typed_in, variants
+from manyarms.abtest.reading import fields, summaries, typed_in, users, variants
 from manyarms.abtest.reading.counts import Counts, Metric, Users, Weighted
 from manyarms.abtest.reading.layout import Columns, Layout, find_layout
 from manyarms.stats import Floats
@@ -125,13 +125,14 @@ def _of_summary(rows: Rows, layout: Layout, cumulative: bool | None) -> Counts:
     table = np.add.reduceat(table, firsts, axis=1)
     metrics = []
     for i, place in enumerate(layout.metrics, 1):
-        if not fields.counts_conversions(source, layout, place):
+        if not summaries.counts_conversions(source, layout, place):
             spread = table[count + i] if place in layout.spreads else None
             metrics.append(Metric(source.header[place], False, table[i], spread))
         elif (table[i] < 0).any():
             raise source.error("the rows cannot be running totals: a number of conversions falls")
         else:
             metrics.append(Metric.of_conversions(table[i], source.header[place]))
+            summaries.note_if_unfamiliar(source, place)
     return _Sums(names, days, table).counts(source, layout, table[0], metrics)
 
 
@@ -141,11 +142,17 @@ def _of_visitors(rows: Rows, layout: Layout) -> Counts:
     own = ["1", *(power.format(f"v{i}") for i in range(len(names)) for power in _POWERS)]
     figures = own if layout.probability is None else [*own, *(f"{f} / p" for f in own), "1 / p / p"]
     figures = [f"if(crossed, 0, {figure})" for figure in [*figures, "lines"]]
-    figures += ["crossed::INT", *(f"odd{i}::INT" for i in range(len(names)))]
+    figures += [
+        "crossed::INT",
+        "crossed::INT * lines",
+        *(f"odd{i}::INT" for i in range(len(names))),
+    ]
     sums = _add_up(rows, layout, view, figures)
     variants.refuse_respellings(source, sums.names)
     variants.refuse_totals(source, sums.names, *sums.of[:2].sum(axis=1))
-    lines, crossed, *odd = sums.of[-len(names) - 2 :].sum(axis=(1, 2)).astype(int).tolist()
+    lines, crossed, crossed_lines, *odd = (
+        sums.of[-len(names) - 3 :].sum(axis=(1, 2)).astype(int).tolist()
+    )
 
     def metrics(table: Floats) -> list[Metric]:
         """A user has converted if any of their rows has, unless rewards are other numbers."""
@@ -160,9 +167,9 @@ def _of_visitors(rows: Rows, layout: Layout) -> Counts:
     counts = sums.counts(source, layout, visitors, metrics(sums.of[1 : len(own)]))
     counts = attrs.evolve(counts, is_log=True)
     if layout.user is not None:
-        users = Users(int(visitors.sum()), lines, crossed)
-        counts = attrs.evolve(counts, users=users)
-        _describe(source, layout.user, users)
+        found = Users(int(visitors.sum()), lines, crossed)
+        counts = attrs.evolve(counts, users=found)
+        users.describe(source, layout.user, found, crossed_lines)
     if layout.probability is not None:
         weighted, squared = sums.of[len(own) : 2 * len(own)], sums.of[2 * len(own)]
         size = _effective(visitors, weighted[0], squared)
@@ -181,7 +188,7 @@ def _one_row_each(source: Source, layout: Layout) -> str:
         kept = f"FROM ({long}) WHERE v0 IS NOT NULL OR fault IS NOT NULL"
         return f"(SELECT *, 1 AS lines, false AS crossed, v0 NOT IN (0, 1) AS odd0 {kept})"
     odd = [f"{value} NOT IN (0, 1)" for value in values]
-    if layout.user is None or not _users_repeat(source, layout.user):
+    if layout.user is None or not users.repeat(source, layout.user):
         flags = ", ".join(f"{flag} AS odd{i}" for i, flag in enumerate(odd))
         return f"(SELECT *, 1 AS lines, false AS crossed, {flags} FROM parsed)"
     merged = ["fault", "count(*) AS lines", "min(arm) AS arm", "min(arm) <> max(arm) AS crossed"]
@@ -190,30 +197,6 @@ def _one_row_each(source: Source, layout: Layout) -> str:
     if layout.probability is not None:
         merged.append(f"arg_min(p, ({'moment' if layout.periods else '0'}, place)) AS p")
     return f"(SELECT {', '.join(merged)} FROM parsed GROUP BY fault, who)"
-
-
-def _users_repeat(source: Source, place: int) -> bool:
-    """Finding that no id repeats is several times quicker than grouping by it."""
-    if len(set(sample := source.column(place))) < len(sample):
-        return True
-    query = f"SELECT hash(c{place}) AS who FROM cells WHERE c{place} IS NOT NULL"
-    ids = np.asarray(source.db.execute(query).fetchnumpy()["who"])
-    ids.sort()
-    return bool((ids[1:] == ids[:-1]).any())
-
-
-def _describe(source: Source, place: int, users: Users) -> None:
-    if users.crossed > users.counted:
-        raise source.error(
-            f"most ids under {source.listed([place])} are seen in several variants, so users "
-            "cannot be compared. If it holds no user's id, remove or rename that column"
-        )
-    if users.rows > users.counted:
-        source.notes.append(
-            f"Counted {users.rows:,} rows as {users.counted:,} users, each when first seen."
-        )
-    if users.crossed:
-        source.notes.append(f"Set aside the users seen in two variants: {users.crossed:,}.")
 
 
 def _effective(visitors: Floats, weight: Floats, square: Floats) -> Floats:
@@ -228,10 +211,7 @@ def _effective(visitors: Floats, weight: Floats, square: Floats) -> Floats:
 
 
 def _without(counts: Counts, exclude: Sequence[Any]) -> Counts:
-    unwanted = [str(name) for name in exclude]
-    for name in set(unwanted).difference(counts.names):
-        known = ", ".join(map(repr, counts.names[:20]))
-        raise ValueError(f"there is no variant {name!r} to exclude; the variants are {known}")
+    unwanted = [counts.names[variants.place_of(counts.names, name, "exclude")] for name in exclude]
     kept = [arm for arm, name in enumerate(counts.names) if name not in unwanted]
     names = [counts.names[arm] for arm in kept]
     if len(names) < 2:

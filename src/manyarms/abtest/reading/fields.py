@@ -10,9 +10,11 @@ from typing import Any
 import attrs
 
 from manyarms import live
+from manyarms.abtest.reading import users
 from manyarms.abtest.reading import vocabulary as words
-from manyarms.abtest.reading.layout import Columns, Layout, known_names, rounded_rate
+from manyarms.abtest.reading.layout import Columns, Layout, known_names
 from manyarms.abtest.reading.learner_log import keep_finished
+from manyarms.abtest.reading.summaries import counts_conversions
 from manyarms.abtest.reading.variants import refuse_too_many
 from manyarms.tables import (
     PERHAPS_TOTAL,
@@ -66,8 +68,6 @@ def parse(source: Source, layout: Layout, extras: Mapping[str, tuple[int, str, s
         no_total = f"NOT regexp_full_match({cell}, '{TOTAL}')"
         holds = f"if(list_contains(getvariable('known'), {cell}), true, {no_total})"
         rules.append(Rule(layout.arm, "true" if source.exact_names else holds, "the variant {}"))
-    else:
-        refuse_too_many(source, len(layout.metrics))
     summed = [f"v{i}" for i in range(len(layout.metrics))]
     if layout.visitors is None:
         _of_visitors(source, layout, fields, rules)
@@ -76,9 +76,8 @@ def parse(source: Source, layout: Layout, extras: Mapping[str, tuple[int, str, s
         summed = ["n", *summed[: not re.fullmatch(words.MEAN, _name(source, layout.metrics[0]))]]
     for name, (place, reading, kind) in extras.items():
         fields[name] = reading
-        rules.append(
-            Rule(place, f"isfinite({name})", f"{{}}, which is not a {kind} like the others")
-        )
+        problem = f"{{}} under {source.listed([place])}, which is not a {kind}"
+        rules.append(Rule(place, f"isfinite({name})", problem))
     return Rows.parse(source, fields, rules, summed, layout.arm)
 
 
@@ -93,17 +92,6 @@ def set_aside(rows: Rows, layout: Layout) -> None:
         return bool(visitors and sum(visitors) < 0.9 * totals[0])
 
     rows.set_aside(is_variant)
-
-
-def counts_conversions(source: Source, layout: Layout, place: int) -> bool:
-    """Whether a summary's column counts visitors, and is no amount such as revenue."""
-    name, cells = _name(source, place), source.column(place)
-    if re.fullmatch(words.RATE, name) or all("%" in cell for cell in cells[:3] or [""]):
-        raise rounded_rate(source, place)
-    if re.fullmatch(f"{words.AMOUNT}|{words.MEAN}", name) or place in layout.spreads:
-        return layout.tallied
-    decimals = sum(bool(re.search(r"[.,](?!0+$)\d\d?$|[$€£]", cell)) for cell in cells)
-    return bool(re.fullmatch(words.USUAL["reward"][0], name)) or 2 * decimals < max(len(cells), 1)
 
 
 def no_visitors(source: Source) -> ValueError:
@@ -126,13 +114,13 @@ def _of_visitors(source: Source, layout: Layout, fields: dict[str, str], rules: 
     reward, name = source.column(layout.metrics[0]), _name(source, layout.metrics[0])
     counts_events = re.fullmatch(words.USUAL["reward"][0], name) and not re.search("rew|outc", name)
     anonymous = layout.user is None and layout.probability is None
-    if counts_events and anonymous and 2 * sum(map(is_yes_or_no, reward)) < len(reward):
+    many_of_none = len(reward) > 200 and 10 * reward.count("0") > len(reward)
+    mostly_more = 2 * sum(map(is_yes_or_no, reward)) < len(reward)
+    if counts_events and anonymous and mostly_more and not many_of_none:
         raise no_visitors(source)
     for i, place in enumerate(layout.metrics):
         fields[f"v{i}"] = source.number(place)
-        worded = any(
-            re.fullmatch("(?i)true|false|yes|no", cell) for cell in {*source.column(place)}
-        )
+        worded = any(cell.isalpha() and is_yes_or_no(cell) for cell in {*source.column(place)})
         holds, wanted = f"abs(v{i}) < 1e100", "a number"
         if slips or worded or re.fullmatch(words.YES_OR_NO, _name(source, place)):
             holds, wanted = f"v{i} IN (0, 1)", "0, 1, True or False; a summary needs --visitors"
@@ -145,7 +133,8 @@ def _of_visitors(source: Source, layout: Layout, fields: dict[str, str], rules: 
         if not re.fullmatch(PERHAPS_TOTAL, "".join(source.column(place)[:1])):
             rules.append(Rule(place, f"if({usual}, true, NOT {total})", "{}, as totals do"))
     if layout.user is not None:  # a row with no id is a user of its own
-        fields["who"] = f"if(c{layout.user} IS NULL, hash(random()), hash(c{layout.user}))"
+        has_id = users.has_id(source, layout.user)
+        fields["who"] = f"if({has_id}, hash(c{layout.user}), hash(random()))"
     if layout.probability is not None:
         fields["p"] = source.number(layout.probability)
         wanted = "the probability {}, which is not above 0 and at most 1"

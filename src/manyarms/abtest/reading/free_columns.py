@@ -38,6 +38,17 @@ class FreeColumns:
         cells = self.source.column(place)
         return len(set(cells)) > 3 or len(cells) < 10
 
+    def is_constant(self, place: int) -> bool:
+        """Whether a short table says the same in every row, as of the test's first day."""
+        return len(self.source.sample) < 100 and len(set(self.source.column(place))) == 1
+
+    def counts_periods(self, place: int) -> bool:
+        """Whether a column numbers three or more periods, each of which has several rows."""
+        cells = self.source.column(place)
+        numbers = sorted({int(cell) for cell in cells if re.fullmatch("[0-9]{1,3}", cell)})
+        in_a_row = len(numbers) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1
+        return in_a_row and len(set(cells)) == len(numbers) <= len(cells) / 2
+
     def find(self, role: str, patterns: Sequence[str] = ()) -> int | None:
         """Take the column that was given for `role`, or the one with a usual name."""
         for pattern in () if role in self.given else patterns or words.USUAL[role]:

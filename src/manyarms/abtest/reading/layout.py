@@ -6,8 +6,10 @@ from typing import TypedDict
 
 import attrs
 
+from manyarms.abtest.reading import users
 from manyarms.abtest.reading import vocabulary as words
 from manyarms.abtest.reading.free_columns import FreeColumns
+from manyarms.abtest.reading.variants import refuse_too_many
 from manyarms.tables import (
     DAYS_IN,
     Clock,
@@ -66,7 +68,7 @@ class Layout:
 
 def known_names(columns: Columns, row: Row) -> int:
     """For how many roles a row has a name."""
-    names = {words.gist(cell) for cell in row if cell}
+    names = {words.gist(cell) for cell in set(row) if cell and not cell.isdigit()}
     given = [words.gist(str(name)) for name in columns.values() if name is not None]
     usual = [re.compile("|".join(role)) for role in words.USUAL.values()]
     return sum(any(map(role.fullmatch, names)) for role in usual) + len(names.intersection(given))
@@ -94,6 +96,7 @@ def find_layout(
 
     others = free.without(words.IDENTIFIER)
     if given.keys() <= {"time"} and source.origin is None and _are_variants(free, others):
+        refuse_too_many(source, len(others))
         for place in others:
             source.position(source.header[place])  # no two may share a name
         source.notes.append("Read each row as a visitor, with one reward column for each variant.")
@@ -110,6 +113,12 @@ def find_layout(
     no_rivals = features if summary or probability is None else list(free.names)
     arm = _arm(free, summary, no_rivals)
     reward = _reward(free, summary, no_rivals)
+    if not summary and user is None:
+        user = users.find_unnamed(free, arm, features)
+    if summary and not clocks:  # days under a name that we do not know
+        numbered = [place for place in free.names if free.counts_periods(place)][:1]
+        clocks = [each for place in numbered if (each := clock(source, place, "period"))]
+        free.take(*numbered)
     layout = Layout(arm, [reward, *guardrails], clocks, unused=list(free.names))
     if visitors is None:
         if "sd" in given:
@@ -140,6 +149,7 @@ def _arm(free: FreeColumns, summary: bool, no_rivals: Sequence[int]) -> int:
         return origin
     outcomes = "|".join([*words.USUAL["reward"], words.RATE, words.NO_OUTCOME])
     labels = [p for p in free.without(words.IDENTIFIER, outcomes) if not free.holds_yes_or_no(p)]
+    labels = [place for place in labels if not (summary and free.is_constant(place))] or labels
     rivals = sorted(set(labels).difference(no_rivals, free.named(words.SEGMENT)))
     likely = sorted({*free.named(vague), *filter(free.holds_words, rivals)})
     unnamed = summary and likely == rivals  # the only words beside visitors and conversions
@@ -240,11 +250,12 @@ def _clocks(free: FreeColumns) -> list[Clock]:
     clocks += [read(place, False) for place in free.named(words.TIMES)]
     if not any(each.day for each in clocks):  # dates under any other name
         roles = [pattern for role in words.USUAL.values() for pattern in role]
-        others = free.without(words.IDENTIFIER, words.OTHER_DATE, *roles)
+        others = free.without(words.ID, words.OTHER_DATE, *roles)
         dated = [
             p for p in others if all(looks_like_a_date(r[p] or "") for r in source.sample[1:3])
         ]
-        if len(dated := [p for p in dated if looks_like_a_date(source.column(p)[0])]) > 1:
+        dated = [p for p in dated if looks_like_a_date(source.column(p)[0])]
+        if len(dated := [place for place in dated if not free.is_constant(place)]) > 1:
             raise free.question("time", dated)
         clocks = [read(place, True) for place in dated] + clocks
     free.take(*(each.position for each in clocks))

@@ -31,6 +31,7 @@ class Log:
         probabilities: The chance that each row's variant had of being shown.
         contexts: Row x feature.
         notes: How the table was read, and what was set aside.
+        reward_name: The column of rewards; empty if the log is `complete`.
     """
 
     names: list[str]
@@ -39,6 +40,7 @@ class Log:
     probabilities: Floats
     contexts: Floats
     notes: Sequence[str]
+    reward_name: str = ""
 
     @property
     def complete(self) -> bool:
@@ -94,7 +96,8 @@ def read_log(table: Any, columns: Columns, context: Sequence[str], constant_spli
     if np.count_nonzero(np.diff(arms)) <= arms.max() < (1 - probabilities).sum() / 20:
         raise source.error("the rows are sorted by variant: replay needs their order in time")
     contexts = np.column_stack([rewards[:, :0], *(read[name] for name in seen)])
-    return Log(names, arms, rewards, probabilities, contexts, source.notes)
+    reward_name = source.header[layout.metrics[0]]
+    return Log(names, arms, rewards, probabilities, contexts, source.notes, reward_name)
 
 
 def _columns(rows: Rows, layout: Layout, wanted: list[str]) -> tuple[list[str], dict[str, Any]]:

@@ -5,11 +5,43 @@ from typing import Any
 
 import numpy as np
 
-from manyarms.abtest.reading.layout import Layout
+from manyarms.abtest.reading import vocabulary as words
+from manyarms.abtest.reading.layout import Layout, rounded_rate
 from manyarms.stats import Floats, clearly_differ
-from manyarms.tables import PERHAPS_TOTAL, Source
+from manyarms.tables import PERHAPS_TOTAL, Row, Source
 
 _NAMED_LIKE_A_VARIANT = r"(?i).?|.*(\d|control|original|baseline|varia|version|treatment|\b.\b).*"
+
+
+def counts_conversions(source: Source, layout: Layout, place: int) -> bool:
+    """Whether a column counts visitors, and is no amount such as revenue."""
+    name, cells = words.gist(source.header[place]), source.column(place)
+    if re.fullmatch(words.RATE, name) or all("%" in cell for cell in cells[:3] or [""]):
+        raise rounded_rate(source, place)
+    is_money = re.search("[$€£¥₹]", source.header[place])
+    if is_money or re.fullmatch(f"{words.AMOUNT}|{words.MEAN}", name) or place in layout.spreads:
+        return layout.tallied
+    if re.fullmatch(words.USUAL["reward"][0], name):
+        return True
+
+    def is_no_count(row: Row) -> bool:
+        cell, visitors = row[place] or "", row[layout.visitors or 0] or ""
+        digits = [re.sub(r"[.,]0\d?$|\D", "", each)[:20] for each in (cell, visitors)]
+        too_many = all(digits) and int(digits[0]) > int(digits[1])
+        return too_many or bool(re.search(r"[.,](?!0+$)\d\d?$|[$€£¥₹]", cell))
+
+    return 2 * sum(map(is_no_count, source.sample)) < max(len(cells), 1)
+
+
+def note_if_unfamiliar(source: Source, place: int) -> None:
+    """Whole amounts that are fewer than the visitors look just like conversions."""
+    if not re.fullmatch(
+        f"{words.USUAL['reward'][0]}|{words.EVENTS}", words.gist(source.header[place])
+    ):
+        source.notes.append(
+            f"Took {source.listed([place])} as a number of visitors who converted. If it is an "
+            "amount, such as money, put 'amount' in the column's name."
+        )
 
 
 def totals_among(names: list[str], totals: Floats) -> Any:

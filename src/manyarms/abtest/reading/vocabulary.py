@@ -1,10 +1,12 @@
 """The names that people give to columns, as patterns for their `gist`."""
 
 import re
+from functools import lru_cache
 
 from manyarms.tables import plain
 
 
+@lru_cache(maxsize=2**12)
 def gist(name: str) -> str:
     """A name in plain words, less a unit or a word on how it was added up.
 
@@ -16,7 +18,7 @@ def gist(name: str) -> str:
 
 
 DAYS = (
-    "day|date|day (number|index)|nth day|datum|fecha|jour|ds|dt"
+    "day|date|day (number|index)|nth day|datum|tag|fecha|d[ií]a|jour|giorno|dag|ds|dt"
     "|(visit|event|exposure|assignment|report|cohort) (date|day)"
 )
 PERIODS = (
@@ -35,13 +37,14 @@ USUAL = {
         "((experiment|test|ab) )?(arm|variante?|variation|version|headline|treatment|action)"
         "( (name|id|key|label))?|(test|experiment|ab|a b|treatment) group|(chosen|selected) arm",
         "group|bucket|condition|recipe",
-        "item( id)?|ad( id| name)?|row labels|creative|option|page|design|cell|name",
+        "item( id)?|ad( id| name)?|row labels|creative|option|page|design|cell|name"
+        "|subject( line)?",
     ),
     "visitors": (
-        "((total|unique|n|num|number of|exposed) )?(visitors|users|impressions|sessions|trials"
-        "|exposures|pulls|visits|participants|recipients|views|page ?views|samples)"
-        "|sample size|impr",
-        "n|total|sent|count|traffic|shown",
+        "((total|unique|n|num|number of|exposed|active) )?(visitors|users|impressions|sessions"
+        "|trials|exposures|pulls|visits|participants|recipients|views|page ?views|samples)"
+        "|sample size|impr|besucher|visiteurs|visitantes|visitatori|bezoekers",
+        "n|total|sent|count|traffic|shown|units",
     ),
     "reward": (
         "((total|unique|n|num|number of|is|has|did) )?(rewards?|conversions?|convert(ed)?"
@@ -65,10 +68,11 @@ ARM = "|".join(USUAL["arm"])
 
 # A column with one of these names says what it is for, whatever stands beside it.
 THE_REWARD = r"(\w+ |number of )?(rewards?|conversions?|convert(ed)?|success(es)?|outcome)|y"
+ID = r"(.* )?(\w*id|key|hash|token|cookie|login)"
 IDENTIFIER = r"|index|row|unnamed \d+|id|session|" + "|".join(USUAL["user"])
 SEGMENT = (
     "(device|country|browser|platform|os|channel|source|medium|segment|region|city|gender|age"
-    "|language|user)( (type|category|group))?"
+    "|language|user|mobile|desktop)( (type|category|group))?"
 )
 EXPERIMENT = "(experiment|metric)( (id|name|key))?|test (id|name)"
 # Dates on which something else happened than the visitor's entry into the test.
@@ -84,8 +88,12 @@ NO_OUTCOME = (
 MEAN = r".*\b(mean|avg|average|arpu|rpv|per (visitor|user|session|visit))\b.*"
 AMOUNT = (
     r".*\b(revenue|sales|spend|amount|value|gmv|profit|margin|income|usd|eur|gbp|duration"
-    r"|time|minutes|seconds|page ?views|items)\b.*"
+    r"|time|minutes|seconds|page ?views|items|takings|turnover|earnings|gross|net|cash|money"
+    r"|dollars|euros|pounds|cents|price|cost|fees|ltv|mrr|arr|umsatz|erlös|betrag|ingresos"
+    r"|ventas|importe|receita|faturamento|chiffre d affaires|montant|ricavi|fatturato|omzet)\b.*"
 )
+# Things that happen to a visitor, so that their number is no amount.
+EVENTS = r".*\b(\w+(ed|ers|ments|[st]ions)|opens|leads|goals?|installs|refunds|y|bought)\b.*"
 SD = r"\b(sd|std|stdev|stddev|std dev|standard deviation)\b"
 VARIANCE = r"\b(var|variance)\b"
 SQUARES = r"\b(sum (of )?squares|sum ?sq|squares|squared)\b"

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import special
 
 from manyarms.abtest.advice import Advice, Z
+from manyarms.abtest.analysis.roles import sounds_bad
 from manyarms.abtest.reading.layout import Columns
 from manyarms.abtest.reading.log import Log, read_log
 from manyarms.abtest.replaying.estimators import (
@@ -19,7 +20,7 @@ from manyarms.abtest.replaying.estimators import (
     Sums,
 )
 from manyarms.abtest.replaying.replayed_log import ContextualLog, ReplayedLog
-from manyarms.core import Delay, Policy, Seed, probability, whole
+from manyarms.core import Delay, Policy, Seed, one_of, probability, whole
 from manyarms.experiments import Outcome, Policies, compare
 from manyarms.policies import UCB1, EpsilonGreedy, GaussianThompson, LinUCB, Thompson
 from manyarms.stats import RISK, Estimate, Floats
@@ -91,6 +92,7 @@ def replay(
     splits: Mapping[str, Mapping[Any, float]] | None = None,
     context: Sequence[str] = (),
     constant_split: bool = False,
+    lower_is_better: bool | None = None,
     batch: int = 1,
     delay: Delay = 0,
     replications: int = 30,
@@ -110,6 +112,8 @@ def replay(
         context: Columns of numbers for the policies to see. A last feature of 1 is added, so that
             a linear model has an intercept, unless one of them is a constant already.
         constant_split: Declares that an uneven split never changed, in a log without probabilities.
+        lower_is_better: As in `analyze`. The reward is then 1 less the column if that is 0 or 1,
+            and otherwise its negative.
         batch: Feedback arrives after each so many kept rounds.
         delay: The kept rounds until a reward is known, as for `Runner`.
         replications: Replays of each learning policy.
@@ -123,6 +127,7 @@ def replay(
     read = read_log(
         log, columns, [context] if isinstance(context, str) else context, constant_split
     )
+    read, turned = _higher_is_better(read, lower_is_better)
     rows, sums = len(read.arms), Sums.of(read)
     whole(10, MAX_OFFERS // rows)(f"replications of {rows:,} rows", replications)
     fixed = [sums.value(name, split) for name, split in _splits(read.names, splits or {}).items()]
@@ -142,7 +147,7 @@ def replay(
     earned = read.rewards.mean(axis=1)
     logged = sums.interval(earned.mean(), earned.std() / math.sqrt(rows), rows)
     return Replay(
-        finding=_finding(read, logged, learning, fixed, sums.binary),
+        finding=turned + _finding(read, logged, learning, fixed, sums.binary),
         notes=[*_notes(read, rounds, learning, fixed), *read.notes],
         rows=rows,
         logged=logged,
@@ -150,6 +155,17 @@ def replay(
         learning=learning,
         fixed=fixed,
     )
+
+
+def _higher_is_better(log: Log, lower_is_better: bool | None) -> tuple[Log, str]:
+    """The log with rewards that policies should seek, and a sentence if they had to be turned."""
+    lower = one_of(None, False, True)("lower_is_better", lower_is_better)
+    if not (sounds_bad(log.reward_name) if lower is None else lower):
+        return log, ""
+    binary = np.isin(log.rewards, (0, 1)).all()
+    reward = "a visitor without it" if binary else "its negative"
+    said = f"Lower is better for {log.reward_name or 'the columns'}, so the reward is {reward}. "
+    return attrs.evolve(log, rewards=float(binary) - log.rewards), said
 
 
 def _usual_policies(log: Log) -> dict[str, Policy]:
