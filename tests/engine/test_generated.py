@@ -29,6 +29,8 @@ np.mean(np.tile(counts * (2**59 + 777), 5000))
 (m * -inf) ** np.full((4, 1), 0.5)
 np.clip(m * -0.0, np.zeros((4, 1)), 1)
 big = new.random((41, 41)); big[:, 0].dot(big[1]), big.dot(big[:, :1]), big[::-1, 0].dot(big)
+table[f] = g; table.get(np.float32(f)), plain.getrandbits(counts[0])
+counts ** 2.0, mask ** 2
 np.var(v * 1e200)
 np.argsort(v, kind="other")
 np.arange(i + 2, dtype=bool)

@@ -200,7 +200,8 @@ a.dot(a{|.T|[::-1]})
 m @= n
 * np.{outer|inner}(v, w)
 * np.linalg.{inv|pinv|det|cholesky}(cov)
-np.linalg.{inv|pinv|det|cholesky|norm|slogdet|eigvalsh}(A)
+np.linalg.{inv|det|cholesky|norm|slogdet}(A)
+np.linalg.{pinv|eigvalsh}(np.clip(A, -99, 99))  # LAPACK can hang on an infinity
 * np.linalg.solve(cov, {v|m})
 np.linalg.solve(A, B)
 * np.linalg.norm(v)
@@ -232,7 +233,7 @@ rng.multinomial({x, p|i, V})
 * {old|new}.dirichlet(v + 1)
 rng.dirichlet(V)
 * {old|new}.multivariate_normal(v, cov{|, i})
-rng.multivariate_normal({V, M|V, cov|v, cov, i})
+rng.multivariate_normal({V, np.clip(M, -99, 99)|V, cov|v, cov, i})
 * plain.{uniform|gauss|normalvariate|betavariate|gammavariate}(x, y)
 * plain.{choice(v)|shuffle(v)|choices(v, p)|sample(items, i)|randrange(i)|randint(i, j + 1)}
 plain.{randrange(x)|getrandbits(i)|expovariate(x)|choices(items, v, k=i)|choice(a)}

@@ -153,4 +153,8 @@ def _power(t: Translation, array: Value, exponent: Value, special: list[Any]) ->
         test = t.code.as_float(exponent.word).equals(float(number))
     else:
         test = Word(NO.type, bool(exponent.known == number))
-    return flow.branch(t, test, lambda: ufuncs.apply(t, ufunc, [array]), otherwise)
+    # Older versions of NumPy first widen the items, as in `integers ** 2.0`.
+    item = k.item_kind((np.ones(2, array.kind.item.cls) ** kind.cls(number)).dtype)
+    same = item is array.kind.item
+    widened = lambda: array if same else elementwise.converted(t, array, item)  # noqa: E731
+    return flow.branch(t, test, lambda: ufuncs.apply(t, ufunc, [widened()]), otherwise)

@@ -1,6 +1,7 @@
 """Drawing from a generator. The other methods of `Random` are translated from Python's own."""
 
 import math
+import operator
 from collections.abc import Sequence
 from random import Random
 from typing import Any
@@ -39,6 +40,7 @@ def next_word(t: Translation, twister: Value) -> Value:
 
 @replaces(Random.getrandbits)
 def getrandbits(rng: Any, count: int, /) -> int:
+    count = operator.index(count)
     if 0 < count <= 32:
         return next_word(rng) >> (32 - count)  # type: ignore[no-any-return]
     assert 32 < count < 64, "an integer grew too large"

@@ -5,6 +5,7 @@
 
 from collections import Counter, defaultdict, deque
 from enum import Enum
+from numbers import Real
 from types import FunctionType
 from typing import Any
 
@@ -49,10 +50,16 @@ def _hash(t: Translation, key: Value) -> Value:
     return integer(mixed & 0xFFFFFFFF)
 
 
+def _is_key(key: Any, held: Any) -> bool:
+    """A float32 equals the floats that round to it, but has another hash."""
+    are_numbers = isinstance(key, Real) and isinstance(held, Real)
+    return same(key, held) and (not are_numbers or float(key) == float(held))
+
+
 def _find(self: Any, key: Any) -> int:
     """The position of a key, or -1."""
     keys, code = self._keys, _hash(key)
-    if code < len(keys) and same(key, keys[code]):  # arms, added in order
+    if code < len(keys) and _is_key(key, keys[code]):  # arms, added in order
         return code  # type: ignore[no-any-return]
     return _search(self, key, code)
 
@@ -61,7 +68,7 @@ def _search(self: Any, key: Any, code: int) -> int:
     keys = self._keys
     if len(keys) <= _FEW:
         for at in range(len(keys)):
-            if same(key, keys[at]):
+            if _is_key(key, keys[at]):
                 return at
         return -1
     if len(self._hash_table_) < 2 * len(keys):
@@ -70,7 +77,7 @@ def _search(self: Any, key: Any, code: int) -> int:
             _index(self._hash_table_, _hash(keys[at]), at)
     table = self._hash_table_
     slot = _first_slot(table, code)
-    while table[slot] >= 0 and not same(key, keys[table[slot]]):
+    while table[slot] >= 0 and not _is_key(key, keys[table[slot]]):
         slot = (slot + 1) & (len(table) - 1)
     return table[slot]  # type: ignore[no-any-return]
 
