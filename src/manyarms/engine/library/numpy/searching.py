@@ -164,3 +164,9 @@ def searchsorted(a: Any, v: Any, side: str = "left") -> Any:
         else:
             high = middle
     return np.intp(low)
+
+
+@replaces(np.ndenumerate)
+def ndenumerate(arr: Any) -> Any:
+    a = np.asarray(arr)
+    return (((at,), each) for at, each in enumerate(a)) if a.ndim == 1 else decline()
