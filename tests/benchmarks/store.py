@@ -87,7 +87,7 @@ def fill(store, name, decisions):
         store,
         "INSERT INTO manyarms_decisions WITH RECURSIVE old(n) AS"
         f" (SELECT 1 UNION ALL SELECT n + 1 FROM old WHERE n < {decisions})"
-        " SELECT id, -n, '0123456789abcdef', n, 'u' || n, '0', 0.5, NULL, 0, 1"
+        " SELECT id, -n, '0123456789abcdef', n, 'u' || n, '0', 0.5, NULL, 0, 1, NULL"
         f" FROM old, manyarms_experiments WHERE name = '{name}'",
     )
 

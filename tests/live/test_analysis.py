@@ -128,3 +128,32 @@ def test_a_store_is_analysed_whatever_its_arms_are_called(on_sqlite):
     for t in range(40):
         learner.record(learner.choose().id, t % 3 == 0)
     assert counted(on_sqlite) == learner.counts()
+
+
+def test_an_arm_for_members_only_is_compared_among_members(tmp_path, anywhere):
+    log = anywhere or tmp_path / "log.csv"
+    learner = Learner(Uniform(), list("abc"), seed=0, **{"store" if anywhere else "log": log})
+    learner.pause_arm("c")  # which is the same for every visitor
+    for t in range(90):  # members always convert, and others never
+        is_member = t % 3 == 0
+        learner.record(learner.choose(available=list("ab" if is_member else "a")).id, is_member)
+    (shown_a, won_a), (shown_b, won_b) = counted(log).values()
+    assert (shown_a + shown_b, won_a, won_b) == (30, shown_a, shown_b)
+    assert any("60 with other arms available" in note for note in analyze(log).notes)
+
+
+def test_where_no_visitor_has_all_arms_a_store_gives_the_commonest_set(on_sqlite, tmp_path):
+    def served(offers, **kept):
+        learner = Learner(Uniform(), list("abc"), seed=0, **kept)
+        for t, offer in enumerate(offers):
+            learner.record(learner.choose(available=list(offer)).id, t % 2)
+
+    served(["a"] * 30 + ["ab"] * 5 + ["bc"] * 20 + ["abc"], store=on_sqlite, experiment="some")
+    found = counted(on_sqlite)
+    assert (set(found), found["b"][0] + found["c"][0]) == ({"b", "c"}, 20)
+    served("ab", store=on_sqlite, experiment="none")
+    with pytest.raises(ValueError, match="no decision had more than one arm"):
+        analyze(on_sqlite, experiment="none")
+    served(["ab", "bc"] * 3, log=tmp_path / "log.csv")
+    with pytest.raises(ValueError, match="a log does not say which"):
+        analyze(tmp_path / "log.csv")

@@ -253,7 +253,7 @@ def test_no_statement_reads_through_the_history(on_sqlite):
             on_sqlite,
             "INSERT INTO manyarms_decisions WITH RECURSIVE old(n) AS"
             " (SELECT 1 UNION ALL SELECT n + 1 FROM old WHERE n < 5000)"
-            " SELECT 1, -n, '', 0, n, 'a', 0.5, NULL, 0, 1 FROM old",
+            " SELECT 1, -n, '', 0, n, 'a', 0.5, NULL, 0, 1, NULL FROM old",
         )
         assert 0 < cost("late") < early + 100
     finally:

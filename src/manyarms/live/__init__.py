@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from manyarms.live.learner import Learner as Learner
     from manyarms.live.memory.log import LOG_COLUMNS as LOG_COLUMNS
     from manyarms.live.memory.log import LOG_ID as LOG_ID
+    from manyarms.live.memory.log import LOG_LIMITED as LOG_LIMITED
     from manyarms.live.store.reading import read_store as read_store
 else:
     __getattr__, __dir__, __all__ = lazy_exports(__name__)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
+from itertools import compress
 from random import Random
 from typing import Any
 
@@ -99,6 +100,12 @@ class Chooser:
             return None
         self._check_absent_arms()
         return offered
+
+    def limited_to(self, offered: list[bool] | None) -> list[str] | None:
+        """The names of the arms `offered`, if they leave out one that is not paused."""
+        if offered is None or sum(offered) + len(self.paused) == len(self.arms):
+            return None
+        return list(compress(self.arms, offered))
 
     def choose(self, context: tuple[float, ...] | None, now: float) -> OpenDecision:
         """A new decision, which now counts as pending."""

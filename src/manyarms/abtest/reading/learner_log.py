@@ -25,9 +25,9 @@ def keep_finished(source: Source) -> None:
         source.keep(f"place < {last}")
         source.notes.append("The last row is not a whole decision, and was left out.")
 
-    # The tag, which names the process, comes second; in version 1 it came first.
-    tag_first = f"strlen(split_part({id}, '-', 2)) < 12"
-    tag = f"split_part({id}, '-', if({tag_first}, 1, 2))"
+    # The tag, which names the process, comes last; in version 1 it came first.
+    tag_first = f"strlen(split_part({id}, '-', -1)) < 12"
+    tag = f"split_part({id}, '-', if({tag_first}, 1, -1))"
     round = f"TRY_CAST(split_part({id}, '-', if({tag_first}, 2, 1)) AS BIGINT)"
     runs = source.db.sql(
         f"SELECT {tag} AS tag, list({round}) AS rounds FROM cells WHERE {is_id} GROUP BY 1"
@@ -52,4 +52,22 @@ def keep_finished(source: Source) -> None:
         source.notes.append(
             f"Decisions that await a reward, and so have no row: {still_open:,}. "
             f"Rows left out because they were chosen among those: {rows - kept:,}."
+        )
+    _keep_among_all_arms(source, id)
+
+
+def _keep_among_all_arms(source: Source, id: str) -> None:
+    """Visitors who could not be shown some arm may be other people, and cannot be compared."""
+    limited = f"coalesce(contains({id}, '{live.LOG_LIMITED}'), false)"
+    ((left_out, rows),) = source.query(f"SELECT count_if({limited}), count({id}) FROM cells")
+    if left_out == rows:
+        raise source.error(
+            "every decision had only some arms available, and a log does not say which, as a store "
+            "does. If they were always the same, delete the column 'decision'"
+        )
+    if left_out:
+        source.keep(f"NOT {limited}")
+        source.notes.append(
+            f"Only decisions among all arms are used. {left_out:,} with other arms available are "
+            "left out, since their visitors may differ."
         )

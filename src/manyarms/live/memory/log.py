@@ -13,7 +13,8 @@ from manyarms.text import inert
 
 LOG_COLUMNS = ["time", "arm", "reward", "probability", "decision"]
 # A decision's round and the tag of its process. Version 1 had the tag first.
-LOG_ID = re.compile(r"(\d+)-([0-9a-f]{12})|([0-9a-f]{8})-(\d+)")
+LOG_LIMITED = "limited-"  # goes between them, if `available` left an arm out
+LOG_ID = re.compile(r"(\d+)-(?:limited-)?([0-9a-f]{12})|([0-9a-f]{8})-(\d+)")
 
 
 class DecisionLog(LineFile):

@@ -10,7 +10,7 @@ from manyarms.live.chooser import Chooser
 from manyarms.live.decisions import OpenDecision
 from manyarms.live.memory.book import MemoryBook
 from manyarms.live.memory.journal import Journal
-from manyarms.live.memory.log import DecisionLog
+from manyarms.live.memory.log import LOG_LIMITED, DecisionLog
 from manyarms.live.memory.saving import Saved
 
 
@@ -22,13 +22,17 @@ class LoggedBook(MemoryBook):
         self._log, self._journal = DecisionLog(log, chooser.terms.n_features), Journal(log)
 
     def add(self, decision: OpenDecision, visitor: str | None, offered: list[bool] | None) -> str:
-        id, made = f"{decision.t}-{self._tag}", attrs.astuple(decision, recurse=False)
+        limited = LOG_LIMITED if self._chooser.limited_to(offered) else ""
+        id, made = f"{decision.t}-{limited}{self._tag}", attrs.astuple(decision, recurse=False)
         try:
             self._journal.note("chose", id, made, visitor, offered)
         except BaseException:
             self._chooser.withdraw(decision)
             raise
-        return super().add(decision, visitor, offered)
+        self._open[id] = decision
+        if visitor is not None:
+            self._remember(visitor, id, decision)
+        return id
 
     def hold(self, id: str, decision: OpenDecision, reward: float) -> None:
         self._journal.note("held", id, reward)

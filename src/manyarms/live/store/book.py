@@ -38,6 +38,7 @@ class StoreBook:
 
     def add(self, decision: OpenDecision, visitor: str | None, offered: list[bool] | None) -> str:
         tag = secrets.token_hex(8)  # so that no id can be guessed from another
+        limited = self._chooser.limited_to(offered)
         self._database.run(
             statements.ADD,
             experiment=self._transaction.key,
@@ -50,6 +51,7 @@ class StoreBook:
             context=None if decision.context is None else json.dumps(decision.context),
             reward=None,
             closed=0,
+            available=None if limited is None else json.dumps(limited),
         )
         return f"{decision.t}-{tag}"
 

@@ -15,6 +15,8 @@ from manyarms.live.store.schema import decisions, experiments, has_schema
 
 MAX_DECISIONS = 20_000_000
 _CHUNK = 50_000
+_ALL = ""  # in place of a list of available arms
+_ENOUGH = 0.1  # the share of decisions among all arms from which those are the ones to use
 
 
 @attrs.frozen
@@ -64,11 +66,32 @@ def read_store(store: str, experiment: str | None = None) -> StoredDecisions:
         problem = f"all {made:,} are unfinished: {why}. {remedy}" if made else "none has been made"
         raise ValueError(f"{database.label}: there are no decisions to use, because {problem}")
     frame = frame.assign(time=pd.to_datetime(frame["time"], unit="s", utc=True))
-    if frame["probability"].isna().any():
-        frame = frame.drop(columns="probability")
     left_out = made - len(frame)
     notes = [f"{left_out:,} of {made:,} decisions are left out: {why}."] if left_out else []
+    frame = _among_the_same_arms(frame, notes)
+    if frame["probability"].isna().any():
+        frame = frame.drop(columns="probability")
     return StoredDecisions(frame.reset_index(drop=True), database.label, notes)
+
+
+def _among_the_same_arms(frame: Any, notes: list[str]) -> Any:
+    """Visitors who could be shown other arms may be other people, and cannot be compared."""
+    offers = frame.pop("available").fillna(_ALL)
+    counts = offers.value_counts().to_dict()
+    contests = {arms: n for arms, n in counts.items() if arms == _ALL or len(json.loads(arms)) > 1}
+    if not contests:
+        raise ValueError("no decision had more than one arm available, so none can be compared")
+    if contests.get(_ALL, 0) >= _ENOUGH * sum(contests.values()):
+        kept, among = _ALL, "all arms"
+    else:
+        kept = max(contests, key=contests.__getitem__)
+        among = ", ".join(map(repr, json.loads(kept)))
+    if left_out := len(frame) - counts[kept]:
+        notes.append(
+            f"Only decisions among {among} are used. {left_out:,} with other arms available are "
+            "left out, since their visitors may differ."
+        )
+    return frame[offers == kept]
 
 
 def _experiment(database: Database, connection: sql.Connection, name: str | None) -> Any:
@@ -101,7 +124,7 @@ def _decisions(connection: sql.Connection, key: int, arms: list[str], n_features
     )
     if last - first >= limit:
         raise ValueError(f"at most {limit:,} decisions can be read, not {last - first + 1:,}")
-    columns = ["time", "arm", "reward", "probability", "closed", "context"]
+    columns = ["time", "arm", "reward", "probability", "closed", "available", "context"]
     query = sql.select(*decisions.c[tuple(columns)]).where(ours).order_by(decisions.c.round)
     kinds = dict.fromkeys(["time", "reward", "probability"], float) | {"closed": bool}
 

@@ -33,6 +33,7 @@ decisions = sql.Table(
     sql.Column("context", sql.Text),
     sql.Column("reward", sql.Double),
     sql.Column("closed", sql.SmallInteger, nullable=False),
+    sql.Column("available", sql.Text),
 )
 
 # A literal, not a parameter: only then can a database see that the partial index applies.

@@ -128,7 +128,10 @@ class Transaction:
             message = f"{self._called} is damaged, or its policy was edited: {error!r}"
             raise ValueError(message) from error
         if difference is not None:
-            raise ValueError(f"{self._called} has {difference}; to begin anew, pass experiment=")
+            remedy = "to begin anew, pass experiment="
+            if set(progress.arms) < set(chooser.terms.arms):
+                remedy += ", or to keep what was learned, call add_arm"
+            raise ValueError(f"{self._called} has {difference}; {remedy}")
 
     def _progress(self) -> str:
         progress = self._chooser.progress(with_generator=self.seeded)
