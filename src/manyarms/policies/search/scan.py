@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import attrs
 
-from manyarms.core import Step, promises, state
+from manyarms.core import Step, promises
 from manyarms.policies.families import IndexPolicy
 from manyarms.policies.scores import best_arm, first_best_arm
 
@@ -47,7 +47,10 @@ class SearchingPolicy(IndexPolicy):
 
     shortcut: ClassVar[type[Search]] = Scan
 
-    search: Search = state(Scan)
+    # This is `state(Scan)`, spelled out so that type checkers do not take it for a parameter.
+    search: Search = attrs.field(
+        factory=Scan, init=False, repr=False, eq=False, on_setattr=attrs.setters.NO_OP
+    )
 
     @property
     def first_wins(self) -> bool:
