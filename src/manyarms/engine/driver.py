@@ -70,7 +70,7 @@ def choose(make: Callable[[], Job], units: int, engine: str) -> str:
                 _Interpreter(make(), history).run(until=lambda: history.knows_speed)
             if history.too_slow or (price > TO_START and not history.affords(price, units)):
                 return "python"
-        machine.build()
+        machine.start_building()
     except NotCompilable as refusal:
         if engine == "compiled":
             raise

@@ -71,10 +71,10 @@ class Tally:
         )
 
     def observe(self, curve: int, checkpoint: int, value: float, weight: float) -> None:
-        means = self.means[curve]
-        deviation = value - means[checkpoint]
-        means[checkpoint] += deviation * weight
-        self.squares[curve][checkpoint] += deviation * (value - means[checkpoint])
+        at = curve, checkpoint  # Python's floats need no check for NumPy's warnings
+        deviation = value - float(self.means[at])
+        self.means[at] = mean = float(self.means[at]) + deviation * weight
+        self.squares[at] = float(self.squares[at]) + deviation * (value - mean)
 
     def absorb(self, part: "Tally") -> None:
         """Add the replications that come next (Chan, Golub and LeVeque, 1979).

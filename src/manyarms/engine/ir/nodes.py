@@ -234,10 +234,14 @@ class Block:
         while waiting:
             for node in waiting.pop().nodes:
                 yield node
-                waiting += inner_blocks(node)
+                if type(node) in _NESTING:
+                    waiting += inner_blocks(node)
 
 
 Node = Op | Load | Store | Call | Check | If | Scope | Loop | Jump | Fence | Block
+
+
+_NESTING = (If, Scope, Loop, Block)
 
 
 def inner_blocks(node: Node) -> tuple[Block, ...]:

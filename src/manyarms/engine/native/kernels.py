@@ -8,8 +8,8 @@ import hashlib
 import os
 import tempfile
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ Kernel = Callable[[int, int], int]  # takes the heap and a budget, and gives a s
 _MAX_FILES = 2000
 _PROTOTYPE = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_int64)
 _libraries: dict[str, Any] = {}  # by source
+_kernels: dict[str, Kernel] = {}
 _lock = threading.RLock()
 
 
@@ -30,13 +31,33 @@ def is_built(source: str) -> bool:
 
 
 def kernel(source: str) -> Kernel:
-    with _lock:
-        try:
+    if source not in _kernels:
+        with _lock, _loading():
             shared = _link(routines.source(), routines.NAMES, {})
             addresses = {name: shared[name] for name in routines.NAMES}
-            return _PROTOTYPE(_link(source, ("kernel",), addresses)["kernel"])
-        except (OSError, RuntimeError) as error:
-            raise NotCompilable(f"machine code cannot be loaded here: {error}") from error
+            _kernels[source] = _PROTOTYPE(_link(source, ("kernel",), addresses)["kernel"])
+    return _kernels[source]
+
+
+def start_building(source: str) -> None:
+    """Have a kernel ready sooner: LLVM works on another core while Python goes on."""
+
+    def build() -> None:
+        with suppress(NotCompilable):  # which whoever needs the kernel will then get
+            kernel(source)
+
+    if source not in _kernels:
+        with _loading():
+            _linker()
+        threading.Thread(target=build).start()
+
+
+@contextmanager
+def _loading() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, RuntimeError) as error:
+        raise NotCompilable(f"machine code cannot be loaded here: {error}") from error
 
 
 def optimised(source: str) -> Any:

@@ -62,8 +62,8 @@ class Machine:
     def is_built(self) -> bool:
         return kernels.is_built(self.program.source)
 
-    def build(self) -> None:
-        self._kernel = kernels.kernel(self.program.source)
+    def start_building(self) -> None:
+        kernels.start_building(self.program.source)
 
     def close(self) -> None:
         if self._arena.size == _ARENA_SIZE and not self._stopped:
@@ -74,7 +74,7 @@ class Machine:
 
         The kernel runs on a thread of its own, so that this one sees Ctrl-C at once.
         """
-        self.build()
+        self._kernel = kernels.kernel(self.program.source)
         finished, outcome = threading.Event(), []
 
         def work() -> None:

@@ -5,6 +5,7 @@ import os
 import sysconfig
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -42,6 +43,11 @@ _NOT_TO_BLAME = [
 ]
 _FOR_NUMPY = "manyarms.engine.library.numpy"
 _QUOTED = 60  # characters of the user's code
+
+
+@cache
+def _excuses(file: str) -> tuple[bool, ...]:
+    return tuple(map(file.startswith, _NOT_TO_BLAME))
 
 
 @attrs.define
@@ -124,11 +130,7 @@ class Translation:
 
     def blamed(self) -> Frame:
         """The frame whose line to name: the user's own, if there is one."""
-        frames = self.frames
-        for folder in _NOT_TO_BLAME:
-            outside = [f for f in frames if not f.function.__code__.co_filename.startswith(folder)]
-            frames = outside or frames
-        return frames[-1]
+        return min(reversed(self.frames), key=lambda f: _excuses(f.function.__code__.co_filename))
 
     def where(self) -> str:
         frame = self.blamed()

@@ -2,6 +2,7 @@
 
 import ast
 import operator
+from functools import lru_cache
 from types import FunctionType
 from typing import Any
 
@@ -180,7 +181,9 @@ def position(t: Translation, index: Word, length: Word) -> Word:
     if index.counts and not t.handler(IndexError):
         t.code.add(n.Check(index < length, t.status(reason), bound=(index, length)))
         return index
-    if index.code and not (FROM_THE_END in t.lessons or t.handler(IndexError) or _subtracts(t)):
+    if index.code and not (
+        FROM_THE_END in t.lessons or t.handler(IndexError) or _subtracts(t.frame.node)
+    ):
         t.check(index.below(length), FROM_THE_END)
         return index
     index = t.code.select(index < 0, t.code.op("add", index.type, index, length), index)
@@ -188,9 +191,10 @@ def position(t: Translation, index: Word, length: Word) -> Word:
     return index
 
 
-def _subtracts(t: Translation) -> bool:
+@lru_cache(maxsize=4096)
+def _subtracts(node: ast.AST) -> bool:
     """Whether there is a minus in a subscript here. Other indices are rarely negative."""
-    indices = (part.slice for part in ast.walk(t.frame.node) if isinstance(part, ast.Subscript))
+    indices = (part.slice for part in ast.walk(node) if isinstance(part, ast.Subscript))
     return any(isinstance(part, ast.Sub | ast.USub) for each in indices for part in ast.walk(each))
 
 

@@ -6,6 +6,7 @@ field, a list or a loop's variable may hold is known only once all the code has 
 pass starts from the `Facts` of the one before. Only the last pass's instructions are kept.
 """
 
+import gc
 from contextlib import suppress
 from typing import Any
 
@@ -33,6 +34,8 @@ def _entry(job: Any, budget: int) -> Any:
 @room_for(_STACK)
 def translate(job: object, lessons: Lessons) -> Program:
     load_stand_ins()
+    collecting = gc.isenabled()
+    gc.disable()  # it would take a third of the time, and find almost nothing
     try:
         state: Any = Facts(), lessons, calls.call, set()
         site = Site()
@@ -47,6 +50,9 @@ def translate(job: object, lessons: Lessons) -> Program:
         raise
     except Exception as error:  # whatever the translator trips over, the interpreter can run
         raise NotCompilable(f"this code could not be translated: {error!r}") from error
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def _settle(job: object, site: Site, state: Any, surveying: bool) -> Translation:

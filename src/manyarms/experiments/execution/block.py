@@ -66,13 +66,13 @@ class Block:
         run.tally()
         pulls = tally.pulls[checkpoint]
         for arm in range(step.n_arms):
-            pulls[arm] += run.pulls(arm)
+            pulls[arm] = float(pulls[arm]) + run.pulls(arm)
         if regret is not None:
-            tally.regrets[tally.count][checkpoint] = regret.total
+            tally.regrets[tally.count, checkpoint] = regret.total
             tally.observe(0, checkpoint, regret.total, 1.0 / (tally.count + 1))
         if step.t > self._rounds:
-            tally.counts[checkpoint] += 1.0
-            weight, rounds = 1.0 / tally.counts[checkpoint], step.t - self._rounds
+            tally.counts[checkpoint] = count = float(tally.counts[checkpoint]) + 1.0
+            weight, rounds = 1.0 / count, step.t - self._rounds
             tally.observe(1, checkpoint, (run.total_reward - self._reward) / rounds, weight)
             if regret is not None:
                 tally.observe(2, checkpoint, (regret.optimal - self._optimal) / rounds, weight)
