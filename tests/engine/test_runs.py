@@ -86,6 +86,35 @@ def test_what_follows_a_hand_back_reaches_no_other_replication(monkeypatch):
     assert len(set(regrets[0])) == 2
 
 
+class Node:
+    def __init__(self, parent, depth):
+        self.parent, self.visits = parent, 0
+        self.children = [Node(self, depth - 1) for _ in range(2 if depth else 0)]
+
+
+class Descends(Policy):
+    def __init__(self):
+        self.root = Node(None, 3)
+
+    def select(self, step, rng):
+        node = self.root
+        while node.children:
+            node = rng.choice(node.children)
+        arm = node.visits % 2
+        while node:
+            node.visits += 1
+            node = node.parent
+        return arm if self.root.visits == step.t + 1 else 2
+
+
+def test_each_replication_gets_a_tree_of_its_own():
+    compiled, interpreted = (
+        compare(ARMS, {"p": Descends()}, 50, 20, engine=engine, workers=1)["p"].regret.tolist()
+        for engine in ("compiled", "python")
+    )
+    assert compiled == interpreted
+
+
 class Mixed(Policy):
     alarms = 0
 

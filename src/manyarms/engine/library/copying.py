@@ -109,7 +109,7 @@ class _Copier:
     def _new(self, value: Value) -> Value:
         t, kind, code = self.t, value.kind, self.t.code
         if kind in self.path:
-            t.fail(f"{kind.description} that holds another was copied")
+            return self._by_recursion(value)
         if isinstance(kind, k.Array):
             made = memory.concrete(t, t.apply(kind.cls.copy, value, memory.literal(t, "K")))
         elif kind.items:
@@ -135,6 +135,18 @@ class _Copier:
         if isinstance(kind, Shape):
             _cells(t, made, copy_part)
         return made
+
+    def _by_recursion(self, value: Value) -> Value:
+        """For an object that holds others of its kind, as the nodes of a tree do."""
+        t, key = self.t, ("copy", value.kind, self.sharing)
+        if key not in t.subroutines:
+            with t.code.defining(f"copy{len(t.subroutines)}", *[POINTER] * 3) as function:
+                t.subroutines[key], (_, since, source) = function, function.parameters
+                with t.one_call_deeper():
+                    made = _Copier(t, since, self.sharing)._new(Value(value.kinds, source))
+                function.result = made.word
+        operands = t.heap, self.since, value.word
+        return Value(value.kinds, t.code.call(t.subroutines[key], POINTER, *operands))
 
 
 def _deep_copy(t: Translation, value: Value, sharing: bool) -> Value:

@@ -67,11 +67,6 @@ def is_iterator(t: Translation, value: Value) -> Value:
 
 
 @primitive
-def is_known(t: Translation, value: Value) -> Value:
-    return boolean(value.known is not MISSING)
-
-
-@primitive
 def resize(t: Translation, items: Value, length: Value) -> Value:
     """Set a list's length. New items must be written at once."""
     memory.change(t, items)

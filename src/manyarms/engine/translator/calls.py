@@ -11,7 +11,7 @@ import attrs
 
 from manyarms.engine.errors import Unsupported
 from manyarms.engine.ir import nodes as n
-from manyarms.engine.ir.nodes import INT, POINTER
+from manyarms.engine.ir.nodes import POINTER
 from manyarms.engine.model import kinds as k
 from manyarms.engine.model import layout
 from manyarms.engine.translator import escapes, flow, memory, names, registry, unions
@@ -41,7 +41,6 @@ from manyarms.engine.translator.values import (
 
 Arguments = dict[str, Value]
 _MAX_NESTED = 6  # calls of one function, as when `max` is used inside the key of a `max`
-_MAX_DEPTH = 200  # of recursion, well below where Python gives up
 _MAX_SIZE = 150_000
 # In instructions: a function this large is shared once this much has gone into repeating it.
 _LARGE, _REPEATED = 120, 1500
@@ -278,19 +277,16 @@ def _define(t: Translation, callee: Closure, bound: Arguments, passed: list[str]
     ]
     with code.defining(f"shared{len(t.subroutines)}", POINTER, POINTER, *types) as function:
         t.subroutines[key], t.bound = _Subroutine(function, site.cell), {}
-        heap, answer, *parameters = function.parameters
+        _, answer, *parameters = function.parameters
         for name in passed:
             value = bound[name]
             bits, tag = (None if w is None else parameters.pop(0) for w in (value.bits, value.tag))
             bound[name] = unions.held(value.kinds, bits, tag)
         try:
-            depth = code.load(INT, heap, layout.DEPTH, "depth")
-            t.check(depth < _MAX_DEPTH, "a function called itself too many times")
-            code.store(depth + 1, heap, layout.DEPTH, "depth")
             before = attrs.astuple(t.effects)
-            memory.store(t, site.cell, answer, 0, _inline(t, callee, bound, site))
+            with t.one_call_deeper():
+                memory.store(t, site.cell, answer, 0, _inline(t, callee, bound, site))
             t.subroutines[key].effects = tuple(map(sub, attrs.astuple(t.effects), before))
-            code.store(depth, heap, layout.DEPTH, "depth")
         except Unsupported:
             del t.subroutines[key]
             code.functions.remove(function)

@@ -42,6 +42,7 @@ _NOT_TO_BLAME = [
     )
 ]
 _FOR_NUMPY = "manyarms.engine.library.numpy"
+_MAX_DEPTH = 200  # of recursion, well below where Python gives up
 _QUOTED = 60  # characters of the user's code
 
 
@@ -127,6 +128,14 @@ class Translation:
             yield
         finally:
             self.frames.pop()
+
+    @contextmanager
+    def one_call_deeper(self) -> Iterator[None]:
+        depth = self.code.load(n.INT, self.heap, layout.DEPTH, "depth")
+        self.check(depth < _MAX_DEPTH, "a function called itself too many times")
+        self.code.store(depth + 1, self.heap, layout.DEPTH, "depth")
+        yield
+        self.code.store(depth, self.heap, layout.DEPTH, "depth")
 
     def blamed(self) -> Frame:
         """The frame whose line to name: the user's own, if there is one."""
