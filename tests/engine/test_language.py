@@ -5,6 +5,7 @@ import enum
 import heapq
 import itertools
 import random
+import statistics
 import sys
 import warnings
 from collections import Counter, defaultdict, deque
@@ -202,14 +203,22 @@ def test_a_distribution_with_a_generator_of_its_own_is_no_constant(monkeypatch):
     assert_agrees_or_is_refused(lambda self, t: PRIOR.rvs(), state)
 
 
-def test_what_python_picks_from_a_list_is_the_item_and_no_copy():
+def test_what_numpy_picks_from_a_list_is_the_item_itself():
     def act(self, t):
-        self.rng.choice(self.arms)["pulls"] += 1
+        self.rng.choice(self.arms, p=[0.3, 0.7])["pulls"] += 1
+        return self.rng.choice([1, 2.5])
 
     def state():
         return {"rng": np.random.RandomState(0), "arms": [{"pulls": 0}, {"pulls": 0}]}
 
-    assert_agrees_or_is_refused(act, state)
+    assert_agrees(act, state)
+
+
+def test_a_list_that_python_gives_back_is_not_taken_for_a_new_one():
+    def act(self, t):
+        statistics.median_low(self.rows)[0] += 1
+
+    assert_agrees_or_is_refused(act, lambda: {"rows": [[0], [1], [2]]})
 
 
 def test_a_name_set_in_a_comprehension_is_seen_outside_it():

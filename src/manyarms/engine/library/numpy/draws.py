@@ -180,12 +180,19 @@ def _weighted(rng: Any, p: Any) -> int:
     raise AssertionError
 
 
+def _is_no_data(item: Any) -> bool:
+    """Whether NumPy would hold it as an object."""
+    return isinstance(item, dict) or not (hasattr(item, "__len__") or hasattr(item, "__float__"))
+
+
 @_method("choice", arithmetic=False)
 def choice(rng: Any, /, a: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any:
     if not replace and (p is not None or not is_legacy(rng) or not _is_count(size)):
         decline()
     if not _is_count(a) and not len(a):
         raise ValueError
+    if size is None and isinstance(a, list) and _is_no_data(a[0]):
+        return a[choice(rng, len(a), p=p)]
     pool: Any = operator.index(a) if _is_count(a) else np.asarray(a)
     count = pool if _is_count(a) else len(pool)
     if not _is_count(a) and pool.ndim != 1:
