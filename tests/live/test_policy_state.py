@@ -11,6 +11,7 @@ import pytest
 from serving import built_ins, in_forks, query, serve, setting
 
 from manyarms import Learner, Policy
+from manyarms.engine import constant
 from manyarms.policies import KLUCB, Restarting, Uniform
 
 pytestmark = pytest.mark.filterwarnings("ignore:the matrix subclass")
@@ -96,6 +97,18 @@ class Tabulator(Policy):
 def test_an_arm_is_not_added_where_that_would_part_a_view_from_its_array():
     with pytest.raises(ValueError, match=r"Tabulator cannot take another arm: .* share their mem"):
         Learner(Tabulator(), list("abc")).add_arm("d")
+
+
+TABLE = np.zeros((5000, 2))
+
+
+def test_a_row_of_a_large_table_is_stored_without_the_table(tmp_path):
+    class Reader(Uniform):
+        def reset(self, step):
+            self.row, self.fixed = TABLE[7], constant([1.0, 2.0])
+
+    Learner(Reader(), ["a"]).save(tmp_path / "state.json")
+    assert (tmp_path / "state.json").stat().st_size < TABLE.nbytes / 4
 
 
 def test_an_array_with_more_than_its_numbers_is_refused():

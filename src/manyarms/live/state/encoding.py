@@ -6,6 +6,7 @@ import struct
 from base64 import b64encode
 from collections import Counter, OrderedDict, defaultdict, deque
 from enum import Enum
+from functools import cached_property
 from random import Random, SystemRandom
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
@@ -13,14 +14,13 @@ from typing import Any
 import attrs
 import numpy as np
 
-from manyarms.core import Policy, attributes
+from manyarms.core import Policy, attributes, walk
 
 DTYPES: dict[str, Any] = {np.dtype(code).name: np.dtype(code).type for code in "?bhiqBHIQefd"}
 TABLES: dict[str, Any] = {kind.__name__: kind for kind in (Counter, OrderedDict, defaultdict)}
 BIT_GENERATORS: dict[str, Any] = {
     name: getattr(np.random, name) for name in ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
 }
-ARRAYS = (np.ndarray, np.matrix)
 GENERATORS = (Random, np.random.Generator, np.random.RandomState)
 _PLAIN = {type(None), bool, int, str}
 _FLOAT = {float}
@@ -80,7 +80,7 @@ class Encoder:
             return {"range": [value.start, value.stop, value.step]}
         if isinstance(value, Enum) and value.name in kind.__members__:  # type: ignore[attr-defined]
             return {"member": value.name, "of": self._name(kind)}
-        if kind in ARRAYS and self._keeps_views and (view := self._view(value)):
+        if isinstance(value, np.ndarray) and self._keeps_views and (view := self._view(value)):
             return view
         if kind is frozenset:
             return {"frozenset": self._unordered(value)}
@@ -101,7 +101,7 @@ class Encoder:
                 factory = getattr(value, "default_factory", None)
                 table |= {"kind": kind.__name__, "factory": factory and self._name(factory)}
             return table
-        if kind in ARRAYS and value.dtype.name in DTYPES:
+        if isinstance(value, np.ndarray) and value.dtype.name in DTYPES and not _has_mask(value):
             items = self._each(np.asarray(value).ravel().tolist())
             return {"array": items, "dtype": value.dtype.name, **_form(value)}
         if kind is SystemRandom or kind in GENERATORS:
@@ -112,12 +112,18 @@ class Encoder:
         return {"class": name, "fields": {key: self.encode(fields[key]) for key in sorted(fields)}}
 
     def _view(self, array: Any) -> dict[str, Any] | None:
-        """An array that is a part of another, such as a row: writing to either changes both."""
-        base = owner(array)
+        """An array that shares memory with another of the policy's, as a row and its table do."""
+        base = _owner(array)
         if base is array or base.dtype != array.dtype or not (array.size and base.flags.forc):
+            return None
+        if id(base) not in self._shared_memory or _has_mask(array):
             return None
         where = {"start": array.ctypes.data - base.ctypes.data, "strides": list(array.strides)}
         return {"view": self.encode(base), **where, **_form(array)}
+
+    @cached_property
+    def _shared_memory(self) -> dict[int, list[str]]:
+        return shared_memory(self._policy)
 
     def _fields(self, record: Any) -> dict[str, Any]:
         return attributes(record)
@@ -164,9 +170,22 @@ def is_record(kind: Any) -> bool:
     return bare and (declared or plain)
 
 
-def owner(array: Any) -> Any:
+def shared_memory(policy: Policy) -> dict[int, list[str]]:
+    """The names of a policy's arrays that share memory, by the id of the array that owns it."""
+    users: dict[int, list[str]] = defaultdict(list)
+    for name, value in walk(policy, follows=lambda module: False):
+        if isinstance(value, np.ndarray):
+            users[id(_owner(value))].append(name)
+    return {owner: names for owner, names in users.items() if len(names) > 1}
+
+
+def _has_mask(array: Any) -> bool:
+    return hasattr(array, "mask")  # without importing numpy.ma
+
+
+def _owner(array: Any) -> Any:
     """The array whose memory `array` uses, which may be itself."""
-    return owner(array.base) if isinstance(array.base, np.ndarray) else array
+    return _owner(array.base) if isinstance(array.base, np.ndarray) else array
 
 
 def _form(array: Any) -> dict[str, Any]:

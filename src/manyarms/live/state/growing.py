@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from manyarms.core import Policy, attributes, walk
-from manyarms.live.state.encoding import GENERATORS, Encoder, is_record, owner
+from manyarms.core import Policy, attributes
+from manyarms.live.state.encoding import GENERATORS, Encoder, is_record, shared_memory
 
 
 def grow(running: Policy, without: Policy, with_arm: Policy) -> None:
@@ -22,7 +22,8 @@ def grow(running: Policy, without: Policy, with_arm: Policy) -> None:
         without: A copy that was just reset on the old arms.
         with_arm: A copy that was just reset with the new arm after them.
     """
-    _check_arrays_are_apart(with_arm)
+    for names in shared_memory(with_arm).values():  # a view would lose touch as its array grew
+        raise ValueError(f"its arrays {names[0]} and {names[1]} share their memory")
     merged: dict[int, tuple[Any, Any]] = {}  # by id, so that what was shared stays shared
 
     def equal(one: Any, other: Any) -> bool:
@@ -66,14 +67,6 @@ def grow(running: Policy, without: Policy, with_arm: Policy) -> None:
         return changed
 
     merge("state", running, without, with_arm)
-
-
-def _check_arrays_are_apart(policy: Policy) -> None:
-    """Arrays grow into new memory, so a view would lose touch with what it was a part of."""
-    names: dict[int, str] = {}
-    for name, value in walk(policy, follows=lambda module: False):
-        if isinstance(value, np.ndarray) and names.setdefault(id(owner(value)), name) != name:
-            raise ValueError(f"its arrays {names[id(owner(value))]} and {name} share their memory")
 
 
 def _is_container(value: Any) -> bool:
