@@ -116,6 +116,8 @@ def in_place(t: Translation, op: Operator, target: Value, operand: Value) -> Val
         if isinstance(target.kind, k.Array):
             from manyarms.engine.arrays import operators
 
+            if op.name == "matmul":  # whose rounding depends on the layout of the target
+                return escapes.ask(t, operator.imatmul, target, operand)
             return operators.store_in(t, target, binary(t, op, target, operand))
         if isinstance(target.kind, k.Shape) and not _is_numpy(operand):
             changed = special(t, target, f"__i{op.name}__", memory.settled(t, operand))

@@ -47,7 +47,7 @@ replaces(ndarray.flatten)(lambda a, /: _regrouped(a.copy(), -1))
 @replaces(np.ravel, ndarray.ravel)
 def ravel(a: Any) -> Any:
     a = np.asarray(a)
-    return _regrouped(a, -1) if is_dense(a) else a.flatten()
+    return _regrouped(a, -1) if is_dense(a) or not a.size else a.flatten()
 
 
 def as_vector(a: Any) -> Any:
