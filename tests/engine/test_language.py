@@ -4,6 +4,8 @@ import dataclasses
 import enum
 import heapq
 import itertools
+import logging
+import math
 import random
 import statistics
 import sys
@@ -17,10 +19,12 @@ from exactness import exactly
 from scipy import stats
 
 from manyarms import NotCompilable
-from manyarms.engine import execute
+from manyarms.engine import Loan, execute
+from manyarms.engine.runtime.machine import Machine
 from manyarms.engine.translator.program import translate
 
 COUNT = 0
+LOGGER = logging.getLogger("steps")
 PRIOR = stats.norm()
 
 
@@ -397,6 +401,35 @@ def test_a_new_kind_of_answer_is_learned_and_the_job_stays_compiled():
         return np.emath.power(2, 40 - t), self.items[40 - t]
 
     assert_agrees(act, lambda: {"items": list(range(50))})
+
+
+def test_a_lesson_that_another_job_learned_first_still_counts():
+    def act(self, t):
+        return statistics.median(list(range(t + 1)))  # now an integer, now a float
+
+    jobs = [Steps(act), Steps(act)]
+    program = translate(jobs[0], {})
+    assert [Machine(program, job, Loan([])).run(id, math.inf).learned for job in jobs] == [True] * 2
+
+
+def test_texts_that_are_all_kept_do_not_cause_endless_reloading(monkeypatch):
+    saves, save = [], Machine._save
+    monkeypatch.setattr("manyarms.engine.runtime.machine._SPARE_HANDLES", 10)
+    monkeypatch.setattr("manyarms.engine.runtime.machine._MAX_BUDGET", 64)
+    monkeypatch.setattr(Machine, "_save", lambda self: saves.append(self) or save(self))
+    assert finish(lambda self, t: str(t), "compiled", 3000).seen == list(map(str, range(3000)))
+    assert 1 < len(saves) < 8
+
+
+def test_logging_costs_nothing_until_its_level_is_switched_on(caplog):
+    def act(self, t):
+        LOGGER.debug("step %d", t)
+
+    assert not translate(Steps(act), {}).escapes
+    finish(act, "compiled", 3)
+    with caplog.at_level(logging.DEBUG, LOGGER.name):
+        finish(act, "compiled", 3)
+    assert caplog.messages == ["step 0", "step 1", "step 2"]
 
 
 def test_every_blocker_is_listed_at_its_line():

@@ -60,6 +60,7 @@ class Escape:
     keywords: list[str]
     result: Cell
     lesson: Lesson
+    examples: int  # how many of the lesson's results it was translated for
     draws: bool = False
     may_draw: bool = False
     repeatable: bool = False  # the same arguments always give the same answer

@@ -70,7 +70,7 @@ class Answers:
             lent[address] = generators.numpy_global(), cells[-1].kinds[0]
             streams.read_state(image.arena, address, generators.numpy_global())
         values = list(map(reader.get, range(image.slots, end, layout.SLOT), cells))
-        if escape.effect:  # which shows them as they are now
+        if escape.effect and lent:  # which shows them as they are now
             values = copy.deepcopy(values, dict(self._labels))
         keywords = dict(zip(escape.keywords, values[escape.count :], strict=False))
         if escape.effect:
@@ -97,7 +97,7 @@ class Answers:
         except Misfit:
             if repr(result) not in map(repr, escape.lesson.results):
                 escape.lesson.results.append(copy.deepcopy(result))
-                self.learned = True
+            self.learned = len(escape.lesson.results) > escape.examples  # here, or in another job
             return NO_ANSWER
         return REPEATABLE if escape.repeatable and self._remembers else ANSWERED
 

@@ -23,7 +23,7 @@ from manyarms.engine.runtime.readback import Readback
 _SLICE_SECONDS = 0.05
 _ARENA_SIZE, _MAX_ARENA_SIZE = 64 << 20, 8 << 30
 _STACK = 1 << 30  # Python frames: a chain of objects, however long, takes a few for each link
-_MAX_HANDLES = 100_000
+_SPARE_HANDLES = 100_000
 _FIRST_BUDGET, _MAX_BUDGET = 64, 1 << 40
 _CALLBACK = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)
 _spare_arenas: list[Arena] = []
@@ -113,6 +113,7 @@ class Machine:
                 raise Misfit
         self.completed, self._played = self.saved, []
         self._answers = Answers(self._image)
+        self._most_handles = 4 * len(self._image.handles) + _SPARE_HANDLES
 
     def _grow(self) -> bool:
         with contextlib.suppress(OSError):
@@ -172,7 +173,7 @@ class Machine:
             if done or too_slow:
                 self._save()
                 return None if done else HandBack("")
-            if 2 * arena.used > arena.size or len(self._image.handles) > _MAX_HANDLES:
+            if 2 * arena.used > arena.size or len(self._image.handles) > self._most_handles:
                 self._save()
                 self._load()
             growth = min(16, arena.size / 8 / max(grown, 1), _SLICE_SECONDS / (seconds + 1e-6))

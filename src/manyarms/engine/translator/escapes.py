@@ -67,6 +67,8 @@ def name_of(function: Any) -> str:
 
 def ask(t: Translation, function: Any, /, *arguments: Value, **keywords: Value) -> Value:
     """Have Python make this call."""
+    if _is_muted(t, function, arguments):
+        return VOID
     given = [*arguments, *keywords.values()]
     knowns = list(map(_known, given))
     values = [memory.concrete(t, value) for value in given]
@@ -91,7 +93,7 @@ def ask(t: Translation, function: Any, /, *arguments: Value, **keywords: Value) 
 
     result = t.site("answer", key).cell
     lent = any(isinstance(kind, k.Array) or getattr(kind, "fleeting", 0) for kind in reached)
-    for example in lesson.results:
+    for example in (examples := list(lesson.results)):
         with contextlib.suppress(Unsupported):  # which hands back, should a run ever give it
             t.facts.absorb(result, [_kind_of_answer(t, example, lent)])
     if lesson.draws:
@@ -107,6 +109,7 @@ def ask(t: Translation, function: Any, /, *arguments: Value, **keywords: Value) 
         keywords=list(keywords),
         result=result,
         lesson=lesson,
+        examples=len(examples),
         draws=lesson.draws,
         may_draw=lesson.draws or "scipy" in map(package_of, [function, *(v.cls for v in values)]),
         repeatable=not (is_effect(function) or lesson.draws) and _are_plain(reached, result),
@@ -114,6 +117,17 @@ def ask(t: Translation, function: Any, /, *arguments: Value, **keywords: Value) 
     )
     slots = _emit(t, escape, values, any(isinstance(kind, Shape) for kind in reached))
     return VOID if escape.effect else memory.load(t, result, slots, layout.SLOT * len(values))
+
+
+def _is_muted(t: Translation, function: Any, arguments: tuple[Value, ...]) -> bool:
+    """Whether it logs at a level that is switched off."""
+    level = is_effect(function) and logging.getLevelNamesMapping().get(function.__name__.upper())
+    if not level or function is warnings.warn:
+        return False
+    logger = arguments[0].known if "." in function.__qualname__ else logging.root
+    return isinstance(logger, logging.Logger) and not t.look_up(
+        logging.Logger.isEnabledFor, logger, level
+    )
 
 
 def _kind_of_answer(t: Translation, example: Any, lent: bool) -> Kind:
