@@ -164,6 +164,20 @@ def test_a_function_that_is_compiled_once_takes_its_keywords_in_any_order():
     assert_agrees(lambda self, t: (weighed(t, 3.0), weighed(t, second=5.0)))
 
 
+def doubled(function):
+    def wrapper(*args, **kwargs):
+        return 2 * function(*args, **kwargs)
+
+    return wrapper
+
+
+TWICE_WEIGHED = doubled(weighed)
+
+
+def test_a_wrapper_passes_its_keywords_on():
+    assert_agrees(lambda self, t: (TWICE_WEIGHED(t), TWICE_WEIGHED(t, second=t / 2)))
+
+
 def ranked(values, shift):
     return sorted(range(len(values)), key=lambda arm: (values[arm] * shift) % 7)[-1]
 

@@ -23,6 +23,7 @@ from manyarms.engine.translator.sources import (
     definition,
     is_generator,
     local_names,
+    only_passes_on,
     positional_names,
 )
 from manyarms.engine.translator.statements import run_body
@@ -31,6 +32,7 @@ from manyarms.engine.translator.values import (
     Closure,
     Exit,
     Frame,
+    Keywords,
     Local,
     Method,
     Record,
@@ -151,7 +153,9 @@ def _bind(
         raise Unsupported(f"{callee.title} with these arguments")
     if spec.vararg:
         bound[spec.vararg.arg] = t.tuple_of(extra)
-    if spec.kwarg:
+    if spec.kwarg and only_passes_on(callee.node, spec.kwarg.arg):
+        bound[spec.kwarg.arg] = Keywords(given=others)
+    elif spec.kwarg:
         bound[spec.kwarg.arg] = make_dict(t, [(constant(t, n), each) for n, each in others.items()])
     # In the same order for every call, as a shared function takes them.
     return {

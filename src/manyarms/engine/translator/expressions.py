@@ -215,7 +215,8 @@ def _columns(rows: Any) -> Any:
 def _arguments(
     t: Translation, node: ast.Call, function: Any
 ) -> tuple[list[Value], dict[str, Value]]:
-    arguments, keywords = [], {}
+    arguments = []
+    keywords: dict[str, Value] = {}
     # NumPy takes a list as it takes a tuple, and a tuple need not be built.
     numpy = escapes.package_of(function) == "numpy" and registry.stand_in(function)
     for argument in node.args:
@@ -228,9 +229,11 @@ def _arguments(
         else:
             arguments.append(operand(t, argument))
     for keyword in node.keywords:
-        if keyword.arg is None:
+        value = evaluate(t, keyword.value)
+        more = {keyword.arg: value} if keyword.arg else getattr(value, "given", None)
+        if more is None or more.keys() & keywords:
             raise Unsupported("`**` in a call")
-        keywords[keyword.arg] = evaluate(t, keyword.value)
+        keywords |= more
     return arguments, keywords
 
 

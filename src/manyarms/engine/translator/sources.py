@@ -130,6 +130,15 @@ def local_names(scope: ast.AST) -> frozenset[str]:
 
 
 @cache
+def only_passes_on(function: Definition, name: str) -> bool:
+    """Whether a name is used only as `**name` in calls, and at least once."""
+    parts = list(ast.walk(function))
+    uses = {part for part in parts if isinstance(part, ast.Name) and part.id == name}
+    spread = {part.value for part in parts if isinstance(part, ast.keyword) and not part.arg}
+    return bool(uses) and uses <= spread
+
+
+@cache
 def is_generator(function: Definition) -> bool:
     def yields(node: ast.AST) -> bool:
         inner = (child for child in ast.iter_child_nodes(node) if not isinstance(child, Definition))

@@ -147,6 +147,13 @@ class Method(Value):
 
 
 @attrs.define(eq=False, kw_only=True)
+class Keywords(Value):
+    """The `**keywords` of a function that only passes them on."""
+
+    given: dict[str, Value]
+
+
+@attrs.define(eq=False, kw_only=True)
 class Super(Value):
     after: type
     receiver: Value
