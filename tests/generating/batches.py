@@ -18,6 +18,7 @@ from exactness import exactly
 from generating.inputs import NAMES, Sort, Trial
 from generating.programs import HELPERS
 from manyarms.engine import Loan, NotCompilable
+from manyarms.engine.native.kernels import kernel
 from manyarms.engine.runtime.image import Misfit
 from manyarms.engine.runtime.machine import Machine
 from manyarms.engine.translator.program import translate
@@ -179,7 +180,7 @@ def run(cases, trials, lessons=None, translations=_MAX_TRANSLATIONS):
     for attempt in range(translations):
         try:
             program = translate(batch.job(calls), lessons)
-            Machine(program, batch.job([]), Loan([])).build()
+            kernel(program.source)
         except NotCompilable as refusal:
             return _without_the_refused(batch, str(refusal), trials)
         program.escapes[:] = [_noting(escape, asked) for escape in program.escapes]

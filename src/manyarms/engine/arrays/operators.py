@@ -155,6 +155,5 @@ def _power(t: Translation, array: Value, exponent: Value, special: list[Any]) ->
         test = Word(NO.type, bool(exponent.known == number))
     # Older versions of NumPy first widen the items, as in `integers ** 2.0`.
     item = k.item_kind((np.ones(2, array.kind.item.cls) ** kind.cls(number)).dtype)
-    same = item is array.kind.item
-    widened = lambda: array if same else elementwise.converted(t, array, item)  # noqa: E731
-    return flow.branch(t, test, lambda: ufuncs.apply(t, ufunc, [widened()]), otherwise)
+    widened = array if item is array.kind.item else elementwise.converted(t, array, item)
+    return flow.branch(t, test, lambda: ufuncs.apply(t, ufunc, [widened]), otherwise)
