@@ -462,5 +462,5 @@ def test_every_blocker_is_listed_at_its_line():
     blockers = [line.split(":", 2) for line in str(refusal.value).splitlines()]
     found = {int(line) - act.__code__.co_firstlineno: text for _, line, text in blockers}
     assert {file for file, _, _ in blockers} == {__file__}
-    for line, words in {1: "global", 3: "a set", 4: "with", 7: "input()", 8: "hash()"}.items():
+    for line, words in {1: "global", 3: "a set", 4: "`with`", 7: "input()", 8: "hash()"}.items():
         assert words in found[line]

@@ -121,7 +121,8 @@ def is_singleton(value: Any) -> bool:
     """Whether an object is code or a label: copies share it, and only its identity matters."""
     if type(value) is BuiltinFunctionType:
         return isinstance(value.__self__, ModuleType | type | None)
-    return _is_code_or_label(type(value)) or value is sys.stdout or value is sys.stderr
+    cls: Any = type(value)
+    return _is_code_or_label(cls) or value is sys.stdout or value is sys.stderr
 
 
 @lru_cache(maxsize=1024)

@@ -26,6 +26,7 @@ _PHRASES = {
     ast.Nonlocal: "`nonlocal`",
     ast.Match: "`match`",
     ast.Try: "`finally`",
+    ast.With: "`with`, other than `np.errstate`,",
     ast.ClassDef: "a class inside a function",
 }
 _ACCEPTED = 0.98  # `while True` with `if ...: return` is how samplers try again, which is rare
@@ -255,7 +256,7 @@ def _with_errstate(t: Translation, manager: Any, keywords: Any, body: list[ast.s
     if not is_errstate or not all(
         name in _FLOAT_ERRORS and type(modes[name]) is str for name in modes
     ):
-        raise Unsupported("`with`, other than `np.errstate`,")
+        raise Unsupported(_PHRASES[ast.With])
     frame, before = t.frame, t.frame.errstate
     frame.errstate = tuple((dict(before) | modes).items())
     try:
