@@ -133,6 +133,7 @@ def test_a_spy_sees_exactly_the_specified_calls(rates, rounds, epsilon, seed):
 
 def test_a_first_call_loads_no_heavy_library():
     code = (
+        "import time; time.perf_counter = time.process_time;"  # a busy machine must not sway it
         "import sys, manyarms; manyarms.epsilon_greedy([0.3, 0.5, 0.4], 50_000, 0.1, 0);"
         "print(*{name.partition('.')[0] for name in sys.modules})"
     )

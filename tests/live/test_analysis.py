@@ -157,3 +157,12 @@ def test_where_no_visitor_has_all_arms_a_store_gives_the_commonest_set(on_sqlite
     served(["ab", "bc"] * 3, log=tmp_path / "log.csv")
     with pytest.raises(ValueError, match="a log does not say which"):
         analyze(tmp_path / "log.csv")
+
+
+@pytest.mark.parametrize(
+    "table", ["host=127.0.0.1 password=hunter2", "jdbc:postgresql://me:hunter2@127.0.0.1/site"]
+)
+def test_another_way_to_name_a_database_shows_no_password(table):
+    with pytest.raises(ValueError, match="not the URL of a store") as caught:
+        analyze(table)
+    assert "hunter2" not in str(caught.value)

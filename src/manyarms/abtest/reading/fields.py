@@ -48,7 +48,7 @@ def open_table(table: Any, columns: Columns) -> Iterator[Source]:
 
 def _is_store(table: Any) -> bool:
     """A mistyped URL counts too, since the error for a missing file would show its password."""
-    url = r"(?i)\s*([\w+]{2,}://|(postgres\w*|sqlite)(\+\w+)?:)"
+    url = r"(?i)\s*([\w+:]{2,}://|(postgres\w*|sqlite)(\+\w+)?:|.*\bpassword\s*=)"
     return isinstance(table, str | os.PathLike) and bool(re.match(url, str(table)))
 
 
