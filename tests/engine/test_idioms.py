@@ -265,3 +265,15 @@ def test_the_callers_generator_is_left_where_a_late_failure_happened():
         return rng.getstate()
 
     assert state("compiled") == state("python")
+
+
+def unusual_layouts(policy, step, rng):
+    cube = np.arange(24.0).reshape(2, 3, 4) * rng.random()
+    turned = cube.transpose(2, 0, 1) * 2.0
+    powers = cube[0] ** np.array([[2.0], [0.5], [rng.random()]])
+    return [turned.sum(), *turned.strides, powers.sum(), np.exp(cube[0, :, ::-1])[1, 2]]
+
+
+def test_a_line_with_an_unusual_layout_goes_to_python_and_the_rest_stays_compiled():
+    compiled, interpreted = final_states(Acts(unusual_layouts), rounds=20)
+    assert list(map(repr, compiled.seen)) == list(map(repr, interpreted.seen))

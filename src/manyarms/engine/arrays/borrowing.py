@@ -132,14 +132,14 @@ def on_arrays(
             is_full = views.size_of(array.dims).equals(views.size_of(dims))
             along_rows = is_full | ((dims[-1] > 1) & ~by_column)
             varies = views.stretched(t, array, dims)[-1].differs(0)
-            t.check(along_rows & varies, "an exponent or a bound was broadcast along a matrix")
+            views.check_usual(t, along_rows & varies)
     starts, strides = [], []
     for item, operand in zip(items, [*operands, result], strict=True):
         is_array = isinstance(operand, View)
         starts.append(operand.data if isinstance(operand, View) else in_memory(t, item, operand))
         strides.append(views.stretched(t, operand, dims) if is_array else [ZERO] * len(dims))  # type: ignore[arg-type]
         if dims[1:]:  # NumPy may copy it first, and some loops round otherwise going backwards
-            t.check(strides[-1][-1] >= 0, "a matrix was reversed")
+            views.check_usual(t, strides[-1][-1] >= 0)
     with views.each_index(t, dims[:-1]) as index:
         rows = [views.address(*each, index) for each in zip(starts, strides, strict=True)]
         steps = [each[-1] for each in strides]
@@ -174,7 +174,7 @@ def on_matrices(
         sizes["p"] = code.select(sizes["m"] < sizes["n"], sizes["m"], sizes["n"])
     dims = views.broadcast(t, [stack.dims for stack in stacks])
     if dims[1:]:
-        t.check(~views.goes_by_column(t, stacks), views.OUT_OF_ORDER)
+        views.check_usual(t, ~views.goes_by_column(t, stacks))
     results = [
         views.new_array(t, item, [*dims, *map(sizes.__getitem__, core)])
         for core in cores[len(operands) :]

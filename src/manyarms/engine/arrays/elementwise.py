@@ -95,7 +95,7 @@ def pending(
     for recipe in (array for array in arrays if isinstance(array, Pending)):
         for own, dim in zip(recipe.dims, dims, strict=True):
             if own is not dim:  # it would never be followed, and so never warn
-                t.check(dim.differs(0) | own.equals(0), "an array was broadcast to nothing")
+                views.check_usual(t, dim.differs(0) | own.equals(0))
 
     def open_reader(dims: list[Word]) -> Reader:
         parts = [reader(t, *pair, dims) for pair in zip(operands, items, strict=False)]

@@ -13,7 +13,7 @@ from manyarms.engine.ir.nodes import BIT, FLOAT, INT, NO, ONE, POINTER, YES, ZER
 from manyarms.engine.model import kinds as k
 from manyarms.engine.model import layout
 from manyarms.engine.model.kinds import Number
-from manyarms.engine.model.program import READ_ONLY
+from manyarms.engine.model.program import READ_ONLY, UNUSUAL_LAYOUT
 from manyarms.engine.translator import memory, scalars
 from manyarms.engine.translator.context import Translation
 from manyarms.engine.translator.values import Deferred, Value
@@ -22,7 +22,6 @@ Index = list[Word]
 _INTEGERS = {1: Type.BYTE, 2: Type.SHORT, 4: Type.HALF, 8: INT}
 OUT_OF_RANGE = "a number did not fit an array's dtype"
 MISMATCH = "the shapes of two arrays did not match"
-OUT_OF_ORDER = "the axes of an array were out of order"
 _REUSED = 1 << 15  # items, from which on NumPy may write a result over a temporary operand
 
 
@@ -146,9 +145,9 @@ def goes_by_column(t: Translation, arrays: list[Any]) -> Word:
             for_columns |= matters & (outer < inner)
             for_rows |= matters & (outer >= inner)
     if ndim > 2:
-        t.check(~for_columns, OUT_OF_ORDER)
+        check_usual(t, ~for_columns)
     elif ndim == 2 and arrays[1:]:
-        t.check(~(for_columns & for_rows) | (size_of(arrays[0].dims) < _REUSED), OUT_OF_ORDER)
+        check_usual(t, ~(for_columns & for_rows) | (size_of(arrays[0].dims) < _REUSED))
     return for_columns & ~for_rows if ndim == 2 else NO
 
 
@@ -239,3 +238,9 @@ def cast(t: Translation, word: Word, source: Number, target: Number) -> Word:
 def check_writeable(t: Translation, view: View) -> None:
     t.effects.array_writes += 1
     t.check((view.flags & layout.WRITEABLE).differs(0), READ_ONLY)
+
+
+def check_usual(t: Translation, test: Word) -> None:
+    """For a layout of arrays that only NumPy knows how to follow: Python then takes this line."""
+    known = f"{t.where()}: {UNUSUAL_LAYOUT}" in t.lessons
+    t.check(test, "an array's axes were out of order" if known else UNUSUAL_LAYOUT)

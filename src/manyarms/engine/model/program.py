@@ -8,8 +8,9 @@ import attrs
 
 from manyarms.engine.model.kinds import Cell, Kind
 
-# The reasons of two checks that stand for a guess. The job goes on compiled, without that guess.
+# The reasons of checks that stand for a guess. The job goes on compiled, without that guess.
 FROM_THE_END = "an index was negative"
+UNUSUAL_LAYOUT = "arrays were laid out in an unusual way"
 READ_ONLY = "an array that is read-only, or that lives outside the run, was written to"
 
 

@@ -12,7 +12,7 @@ import attrs
 
 from manyarms.engine import generators
 from manyarms.engine.model import layout
-from manyarms.engine.model.program import FROM_THE_END, READ_ONLY, Lesson, Program
+from manyarms.engine.model.program import FROM_THE_END, READ_ONLY, UNUSUAL_LAYOUT, Lesson, Program
 from manyarms.engine.native import kernels
 from manyarms.engine.recursion import room_for
 from manyarms.engine.runtime.answers import Answers
@@ -189,6 +189,8 @@ class Machine:
         )
         if reason.endswith(FROM_THE_END):
             self.program.lessons[FROM_THE_END], learned = Lesson(), True
+        if reason.endswith(UNUSUAL_LAYOUT):
+            self.program.lessons[reason], learned = Lesson(), True
         was_lent = self._lending and reason.endswith(READ_ONLY)
         self._go_back()
         if was_lent:

@@ -111,7 +111,8 @@ def condition(t: Translation, node: ast.expr) -> Word:
             others = ast.copy_location(ast.BoolOp(op, rest), node) if rest[1:] else rest[0]
             decided = isinstance(op, ast.Or)
             arms = [lambda: boolean(decided), lambda: boolean(condition(t, others))]
-            return flow.branch(t, condition(t, first), *arms[:: 1 if decided else -1]).word
+            then, otherwise = arms if decided else reversed(arms)
+            return flow.branch(t, condition(t, first), then, otherwise).word
     return operators.truth(t, evaluate(t, node))
 
 
@@ -121,7 +122,8 @@ def _either(t: Translation, stops_at: bool, nodes: list[ast.expr]) -> Value:
         return first
     kept = boolean(stops_at) if first.cls is bool else first
     arms = [lambda: kept, lambda: _either(t, stops_at, nodes[1:])]
-    return flow.branch(t, operators.truth(t, first), *arms[:: 1 if stops_at else -1])
+    then, otherwise = arms if stops_at else reversed(arms)
+    return flow.branch(t, operators.truth(t, first), then, otherwise)
 
 
 def _compare(t: Translation, left: Value, ops: list[ast.cmpop], rights: list[ast.expr]) -> Value:

@@ -18,6 +18,7 @@ from manyarms.engine.ir.nodes import INT, Block, Word
 from manyarms.engine.model import kinds as k
 from manyarms.engine.model import objects
 from manyarms.engine.model.kinds import Cell, Kind
+from manyarms.engine.model.program import UNUSUAL_LAYOUT
 from manyarms.engine.translator import memory, registry, unions
 from manyarms.engine.translator.context import Translation
 from manyarms.engine.translator.values import VOID, Arrival, Exit, Local, Record, Value
@@ -252,7 +253,9 @@ def split_all(t: Translation, values: list[Value], then: Callable[..., Value | N
 
 
 def attempt(t: Translation, first: Callable[[], Value], second: Callable[[], Value]) -> Value:
-    """Emit `first`, or `second` if that cannot be compiled."""
+    """Emit `first`, or `second` if that cannot be compiled or has been seen to fail."""
+    if f"{t.where()}: {UNUSUAL_LAYOUT}" in t.lessons:
+        return second()
     block, bound = t.code.reserve(), dict(t.bound)
     try:
         with t.code.inside(block):

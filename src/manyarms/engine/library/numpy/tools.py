@@ -59,7 +59,7 @@ def blank(t: Translation, shape: Value, dtype: Value) -> Value:
 def converted(t: Translation, array: Value, dtype: Value) -> Value:
     """A copy in a dtype, laid out as the original is."""
     view = view_of(t, array)
-    t.check(views.goes_by_column(t, [view]) | ~views.is_out_of_order(t, view), views.OUT_OF_ORDER)
+    views.check_usual(t, views.goes_by_column(t, [view]) | ~views.is_out_of_order(t, view))
     return elementwise.converted(t, view, named(dtype))
 
 
@@ -124,7 +124,7 @@ def along(t: Translation, function: Value, array: Value, axis: Value) -> Value:
     length, step = dims.pop(place), strides.pop(place)
     t.check((length > 0) | (views.size_of(dims) > 0), "an array was empty along two axes")
     if dims[1:]:
-        t.check(~views.is_out_of_order(t, view), views.OUT_OF_ORDER)
+        views.check_usual(t, ~views.is_out_of_order(t, view))
 
     def of_one(index: list[Word]) -> Value:
         start = views.address(view.data, strides, index)
