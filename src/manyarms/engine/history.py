@@ -22,7 +22,7 @@ _said: set[str] = set()
 
 
 def to_build(instructions: int) -> float:
-    return 0.05 + 60e-6 * instructions
+    return 1e-4 * instructions
 
 
 @attrs.define
