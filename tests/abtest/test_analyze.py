@@ -513,3 +513,20 @@ def test_names_say_which_way_is_better_or_else_a_note_does():
 def test_the_delay_counts_back_from_the_last_visitors():
     visitors = np.repeat([[1000, 1000], [0, 0]], [10, 4], axis=0)
     assert analyze(daily(visitors, visitors // 20), delay=2).dates == ["day 1", "day 8"]
+
+
+def test_a_planned_test_is_wary_of_days_that_clearly_disagree():
+    visitors = np.full((20, 2), 5000)
+    table = daily(visitors, np.column_stack([[250] * 20, [335, 235] * 10]))
+    gaps = np.array([85, -15] * 10)
+    assert stats.ttest_1samp(gaps, 0).pvalue < 0.01  # which the days alone would accept
+    assert analyze(table, planned_visitors=200_000).winner == "B"
+    table = daily(visitors, np.column_stack([[250] * 20, [328, 228] * 10]))
+    assert stats.ttest_1samp(gaps - 7, 0).pvalue < 0.03
+    assert analyze(table, planned_visitors=200_000).winner is None
+
+
+def test_a_planned_test_of_too_few_days_says_why_it_has_no_winner():
+    table = daily(np.full((3, 2), 3000), [[150, 190], [150, 160], [150, 190]])
+    found = analyze(table, planned_visitors=18_000)
+    assert found.verdict == "no difference" and "on the number of visitors alone" in said(found)

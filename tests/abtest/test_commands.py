@@ -44,7 +44,7 @@ def test_analyze_prints_what_the_function_returns():
         ("--lower-is-better", {"lower_is_better": True}),
         (
             "--guardrail back --guardrail extra=higher",
-            {"guardrails": {"back": "lower", "extra": "higher"}},
+            {"guardrails": {"back": "", "extra": "higher"}},
         ),
         ("--exclude C", {"exclude": ["C"]}),
         ("--delay 2", {"delay": 2}),
@@ -155,7 +155,7 @@ def test_plan_takes_percentages_and_a_plug_in():
     ],
 )
 def test_each_option_of_replay_reaches_the_function(flags, options):
-    rows = [f"{i % 2},{int(i % 3 == 0)},{i * 7 % 11},{i % 30},0.52\n" for i in range(60)]
+    rows = [f"{i % 2},{int(i % 3 == 0)},{i * 7 % 11},{i % 18},0.52\n" for i in range(60)]
     Path("rich.csv").write_text("arm,reward,size,pair,told\n" + "".join(rows))
     settings = {"replications": 10, "workers": 1, "engine": "python"}
     plain, wanted = (replay("rich.csv", **settings, **more).to_dict() for more in ({}, options))

@@ -353,6 +353,8 @@ def test_dates_in_an_unnamed_index_are_the_days(read):
 def test_numbered_periods_are_kept_apart_under_any_name(read):
     rows = "".join(f"{day},{arm},{900 - day % 2},40\n" for day in (7, 8, 9) for arm in "AB")
     assert read("Päivä,variant,visitors,conversions\n" + rows).starts == [0, 1, 2]
+    rows = "".join(f"{i % 3 + 1},tag {i % 2},ad {i},900,40\n" for i in range(9))
+    assert not read("position,tag,variant,visitors,conversions\n" + rows).periods
 
 
 @pytest.mark.parametrize(
@@ -362,7 +364,7 @@ def test_numbered_periods_are_kept_apart_under_any_name(read):
         ("Kasse (€)", 410, False, False),
         ("myynti", 4100, False, False),
         ("myynti", 410, True, True),
-        ("enrollments", 410, True, False),
+        ("net_enrollments", 410, True, False),
     ],
 )
 def test_whole_amounts_are_not_taken_for_conversions_in_silence(read, name, first, binary, noted):

@@ -18,6 +18,7 @@ from manyarms.stats import Floats
 MAX_COMPARISONS = 50_000_000  # periods x variants x variants
 ENOUGH_PERIODS = 3  # to learn from the periods themselves how much they disagree
 _WILDEST_PERIOD = 0.4  # until then, a variant's rate is taken to swing by this share of itself
+_CLEAR = 1.5  # times the variance that chance explains, beyond which periods clearly disagree
 _CELLS = 100_000  # pairs x periods that are worked on at once
 _TINY = 1e-100
 
@@ -140,18 +141,23 @@ class Evidence:
         mean = ratio(abs(self.level + self.level.swapaxes(0, 1)), 2 * self.weight)
         return np.clip(ratio(mean, self.deviation), 0.07, 0.5)
 
-    def radius(self, z: Floats, by_period: bool) -> Floats:
+    def radius(self, z: Floats, by_period: bool, wary: bool = False) -> Floats:
         """How far `lead` may stray, with the same risk as `z` known standard errors.
 
         Few periods say little of their own disagreement, so `z` becomes Student's quantile, in
         Wallace's closed form. It need never allow for more than the wildest plausible periods.
+        A rule with no risk to spare is `wary`: it counts any clear disagreement twice, since the
+        allowance for calm periods would otherwise take it past that risk.
         """
         square = z * z
         bound = square * self.within if self.has_spread else np.full(self.weight.shape, np.inf)
         if by_period:
             freedom = np.maximum(self.periods, ENOUGH_PERIODS) - 1
             student = freedom * np.expm1(np.minimum(square / (freedom - 0.5), 100))
-            shown = np.where(self.periods < ENOUGH_PERIODS, np.inf, student * self._beyond_chance)
+            between = self._beyond_chance
+            if wary and self.has_spread:
+                between = between + np.maximum(self.between - _CLEAR * self.within, 0)
+            shown = np.where(self.periods < ENOUGH_PERIODS, np.inf, student * between)
             if self.has_spread:
                 swing = _WILDEST_PERIOD * self.scale * self.deviation * self.weight
                 wildest = square * (self.variance + ratio(2 * swing * swing, self.periods))

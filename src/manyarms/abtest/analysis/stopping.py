@@ -98,11 +98,12 @@ class StoppingRule:
         risks = np.full((n_arms, n_arms, *[1] * len(rest)), self.risk)
         if self.control is not None:
             self.better_first(risks)[:, self.control] = self.risk / self.challengers
-        if self.planned is None or self.overran(look):
+        planned = self.planned is not None and not self.overran(look)
+        if not planned:
             z = _at_any_time(evidence.weight * (evidence.scale * _LIFT_SPREAD) ** 2, risks)
         else:
             z = on_the_way(look.visitors / self.planned, risks)
-        return evidence.radius(z, by_period=bool(np.any(look.periods)))
+        return evidence.radius(z, by_period=bool(np.any(look.periods)), wary=planned)
 
     def better_first(self, pairs: Floats) -> Floats:
         """A view of "the row is higher than the column" as "the row is better"."""

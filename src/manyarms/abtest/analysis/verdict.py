@@ -37,7 +37,8 @@ def analyze(
 ) -> Analysis:
     """Say whether a test can stop, and how to split tomorrow's traffic if not.
 
-    Look as often as you like: among equal variants, at most 5% of tests ever name a winner.
+    Look as often as you like: among equal variants, at most 5% of tests ever name a winner. A
+    planned test uses all of that risk, and days that are slightly noisy can take it a little over.
 
     Args:
         table: A path, a data frame or a store's URL; a list of them, or `{variant: table}`, if each

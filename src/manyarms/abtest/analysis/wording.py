@@ -172,6 +172,11 @@ def notes(found: Analysis, planned: bool, wins_one_look: bool) -> list[str]:
         said.append(
             "If the whole test is already over, as with one email, give its totals instead."
         )
+    elif found.reason == "planned size" and wins_one_look and found.history:
+        said.append(
+            f"{found.leader} would win on the number of visitors alone, but so few periods cannot "
+            "show that its lead lasts. Plan such a test over more days."
+        )
     elif found.reason == "unproven" and wins_one_look and not planned:
         said.append(
             f"If you must choose today, choose {found.leader}. It would win a test whose size was "

@@ -42,12 +42,13 @@ class FreeColumns:
         """Whether a short table says the same in every row, as of the test's first day."""
         return len(self.source.sample) < 100 and len(set(self.source.column(place))) == 1
 
-    def counts_periods(self, place: int) -> bool:
-        """Whether a column numbers three or more periods, each of which has several rows."""
-        cells = self.source.column(place)
-        numbers = sorted({int(cell) for cell in cells if re.fullmatch("[0-9]{1,3}", cell)})
-        in_a_row = len(numbers) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1
-        return in_a_row and len(set(cells)) == len(numbers) <= len(cells) / 2
+    def counts_periods(self, place: int, arm: int) -> bool:
+        """Whether a column numbers three or more periods, with a row for each variant in most."""
+        pairs = [(row[place], row[arm]) for row in self.source.sample if row[place]]
+        cells, variants = map(set, zip(*pairs, strict=True))
+        numbers = sorted(int(cell) for cell in cells if re.fullmatch("[0-9]{1,3}", cell))
+        in_a_row = len(cells) == len(numbers) > 2 and numbers[-1] - numbers[0] < len(numbers)
+        return in_a_row and len(pairs) == len(set(pairs)) > 0.7 * len(cells) * len(variants)
 
     def find(self, role: str, patterns: Sequence[str] = ()) -> int | None:
         """Take the column that was given for `role`, or the one with a usual name."""

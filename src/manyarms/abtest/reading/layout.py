@@ -114,9 +114,11 @@ def find_layout(
     arm = _arm(free, summary, no_rivals)
     reward = _reward(free, summary, no_rivals)
     if not summary and user is None:
-        user = users.find_unnamed(free, arm, features)
+        # A policy that sees a feature may keep it with one variant, too.
+        described = features if probability is None else free.without(words.ID)
+        user = users.find_unnamed(free, arm, [*features, *described])
     if summary and not clocks:  # days under a name that we do not know
-        numbered = [place for place in free.names if free.counts_periods(place)][:1]
+        numbered = [place for place in free.names if free.counts_periods(place, arm)][:1]
         clocks = [each for place in numbered if (each := clock(source, place, "period"))]
         free.take(*numbered)
     layout = Layout(arm, [reward, *guardrails], clocks, unused=list(free.names))
@@ -250,7 +252,7 @@ def _clocks(free: FreeColumns) -> list[Clock]:
     clocks += [read(place, False) for place in free.named(words.TIMES)]
     if not any(each.day for each in clocks):  # dates under any other name
         roles = [pattern for role in words.USUAL.values() for pattern in role]
-        others = free.without(words.ID, words.OTHER_DATE, *roles)
+        others = free.without("id|session", words.OTHER_DATE, *roles)
         dated = [
             p for p in others if all(looks_like_a_date(r[p] or "") for r in source.sample[1:3])
         ]

@@ -18,7 +18,7 @@ def gist(name: str) -> str:
 
 
 DAYS = (
-    "day|date|day (number|index)|nth day|datum|tag|fecha|d[ií]a|jour|giorno|dag|ds|dt"
+    "day|date|day (number|index)|nth day|datum|fecha|d[ií]a|jour|giorno|dag|ds|dt"
     "|(visit|event|exposure|assignment|report|cohort) (date|day)"
 )
 PERIODS = (
@@ -88,9 +88,10 @@ NO_OUTCOME = (
 MEAN = r".*\b(mean|avg|average|arpu|rpv|per (visitor|user|session|visit))\b.*"
 AMOUNT = (
     r".*\b(revenue|sales|spend|amount|value|gmv|profit|margin|income|usd|eur|gbp|duration"
-    r"|time|minutes|seconds|page ?views|items|takings|turnover|earnings|gross|net|cash|money"
-    r"|dollars|euros|pounds|cents|price|cost|fees|ltv|mrr|arr|umsatz|erlös|betrag|ingresos"
+    r"|time|minutes|seconds|page ?views|items|takings|turnover|earnings|money"
+    r"|dollars|euros|pounds|cents|fees|ltv|mrr|arr|umsatz|erlös|betrag|ingresos"
     r"|ventas|importe|receita|faturamento|chiffre d affaires|montant|ricavi|fatturato|omzet)\b.*"
+    r"|gross|net|cash|price|cost"
 )
 # Things that happen to a visitor, so that their number is no amount.
 EVENTS = r".*\b(\w+(ed|ers|ments|[st]ions)|opens|leads|goals?|installs|refunds|y|bought)\b.*"
