@@ -8,7 +8,18 @@ every call from the line being translated.
 import sys
 from importlib import import_module
 
-_PYTHON = ("primitives", "builtins", "maths", "sequences", "mappings", "copying", "draws")
+_PYTHON = (
+    "primitives",
+    "iterables",
+    "classes",
+    "builtins",
+    "maths",
+    "sequences",
+    "mappings",
+    "deques",
+    "copying",
+    "draws",
+)
 _NUMPY = ("making", "shaping", "indexing", "reducing", "searching", "algebra", "draws")
 
 

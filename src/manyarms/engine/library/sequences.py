@@ -6,7 +6,8 @@ from numbers import Real
 from typing import Any
 
 from manyarms.engine.ir.nodes import POINTER
-from manyarms.engine.library.primitives import ask, decline, is_iterator, positions, resize
+from manyarms.engine.library.iterables import positions
+from manyarms.engine.library.primitives import ask, decline, is_iterator, resize
 from manyarms.engine.translator import unions
 from manyarms.engine.translator.context import Translation
 from manyarms.engine.translator.registry import primitive, replaces

@@ -8,6 +8,7 @@ from manyarms.engine.arrays import elementwise, views
 from manyarms.engine.arrays.views import View, view_of
 from manyarms.engine.errors import Unsupported
 from manyarms.engine.ir.nodes import ONE, ZERO, Word
+from manyarms.engine.library.iterables import positions
 from manyarms.engine.library.numpy.making import ndarray
 from manyarms.engine.library.numpy.shaping import as_vector
 from manyarms.engine.library.numpy.tools import (
@@ -18,7 +19,7 @@ from manyarms.engine.library.numpy.tools import (
     may_overlap,
     same_shape,
 )
-from manyarms.engine.library.primitives import ask, decline, positions
+from manyarms.engine.library.primitives import ask, decline
 from manyarms.engine.model import kinds as k
 from manyarms.engine.translator import flow, iteration, memory, operators, scalars
 from manyarms.engine.translator.context import Translation
