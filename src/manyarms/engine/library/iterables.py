@@ -28,13 +28,14 @@ from manyarms.engine.translator.values import (
     Stream,
     Value,
     integer,
+    is_tuple,
 )
 
 
 @replaces(len)
 @each_kind
 def _len(t: Translation, value: Value) -> Value:
-    if isinstance(value, Record) and issubclass(value.form, tuple):
+    if is_tuple(value):
         return integer(len(value.parts))
     if value.kind == k.TEXT:
         return escapes.ask(t, len, value)
@@ -53,7 +54,7 @@ def _list(t: Translation, items: Value | None = None, /) -> Value:
 @replaces(tuple)
 @primitive
 def _tuple(t: Translation, items: Value | None = None, /) -> Value:
-    if items is None or (isinstance(items, Record) and issubclass(items.form, tuple)):
+    if items is None or is_tuple(items):
         return t.tuple_of(items.items if items else [])
     return iteration.collect(t, items, tuple)
 

@@ -23,7 +23,7 @@ from manyarms.engine.translator import memory, unions
 from manyarms.engine.translator.context import Translation
 from manyarms.engine.translator.registry import primitive, replaces
 from manyarms.engine.translator.sources import code_within, definition
-from manyarms.engine.translator.values import Closure, Record, Value, integer, singleton
+from manyarms.engine.translator.values import Closure, Value, integer, is_tuple, singleton
 
 _FEW = 12  # keys, which are found more quickly without a hash table
 
@@ -34,7 +34,7 @@ def _hash(t: Translation, key: Value) -> Value:
     code, mixed = t.code, ZERO
     if isinstance(key.known, Enum) and isinstance(key.known, int | float | str):
         key = memory.literal(t, key.known.value)
-    if isinstance(key, Record) and issubclass(key.form, tuple):
+    if is_tuple(key):
         for part in key.items:
             mixed = (mixed * 1_000_003 + _hash(t, part).word) & 0xFFFFFFFF
         return integer(mixed)

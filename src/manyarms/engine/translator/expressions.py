@@ -27,6 +27,7 @@ from manyarms.engine.translator.values import (
     Stream,
     Value,
     boolean,
+    is_tuple,
 )
 
 _PHRASES = {ast.Set: "a set", ast.SetComp: "a set", ast.Starred: "`*` here", ast.Await: "`await`"}
@@ -173,7 +174,7 @@ def make_dict(t: Translation, entries: list[tuple[Value, Value]]) -> Value:
 def _parts(t: Translation, value: Value) -> list[Value] | None:
     """The items of a tuple whose length is known."""
     value = flow.opened(t, value)
-    return value.items if isinstance(value, Record) and issubclass(value.form, tuple) else None
+    return value.items if is_tuple(value) else None
 
 
 def _template(t: Translation, node: ast.expr, fields: list[Value]) -> str:

@@ -18,6 +18,7 @@ from manyarms.engine.translator.values import (
     Stream,
     Value,
     integer,
+    is_tuple,
 )
 
 
@@ -42,7 +43,7 @@ def iterable(t: Translation, value: Value) -> Iterable:
         count, (start, _, step) = range_length(t, value), value.items
         item = lambda at: integer(at * step.word + start.word)  # noqa: E731
         return Indexed(length=lambda: count, item=item, once=False)
-    if isinstance(value, Record) and issubclass(value.form, tuple):
+    if is_tuple(value):
         size, value = len(value.parts), memory.sequence_of(t, t.site("all"), tuple, value.items)
         return _of_sequence(t, value, Word(INT, size))
     if isinstance(value.kind, k.Shape) and value.kind.items:
@@ -144,7 +145,7 @@ def unpack(t: Translation, source: Value, count: int) -> list[Value]:
     """The items of something that must have just this many."""
 
     def parts(source: Value) -> Value:
-        if isinstance(source, Record) and issubclass(source.form, tuple):
+        if is_tuple(source):
             t.check(Word(INT, len(source.parts)).equals(count), "the wrong number of values came")
             return t.tuple_of(source.items)
         items = iterable(t, source)

@@ -17,7 +17,7 @@ from manyarms.engine.translator.attributes import get_attribute, member
 from manyarms.engine.translator.context import Translation
 from manyarms.engine.translator.instances import compared_fields
 from manyarms.engine.translator.symbols import Operator
-from manyarms.engine.translator.values import Iterable, Record, Value, boolean
+from manyarms.engine.translator.values import Iterable, Record, Value, boolean, is_tuple
 
 
 def special(t: Translation, owner: Value, name: str, *arguments: Value) -> Value | None:
@@ -206,7 +206,7 @@ def _is_sequence(value: Value) -> bool:
 
 def get_item(t: Translation, owner: Value, index: Value) -> Value:
     def get(owner: Value) -> Value:
-        if isinstance(owner, Record) and issubclass(owner.form, tuple):
+        if is_tuple(owner):
             if (part := _known_part(t, owner, index)) is not None:
                 return part
             owner = memory.sequence_of(t, t.site("indexed"), tuple, owner.items)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeGuard
 
 import attrs
 
@@ -100,6 +100,11 @@ class Record(Value):
     @property
     def description(self) -> str:
         return f"a {self.form.__name__}"
+
+
+def is_tuple(value: Value) -> TypeGuard[Record]:
+    """Whether a value is a tuple, named or not, that is held as its parts."""
+    return isinstance(value, Record) and issubclass(value.form, tuple)
 
 
 @attrs.define(eq=False, kw_only=True)

@@ -15,7 +15,15 @@ from manyarms.engine.model import layout
 from manyarms.engine.translator import flow, scalars
 from manyarms.engine.translator.context import Translation
 from manyarms.engine.translator.registry import primitive
-from manyarms.engine.translator.values import VOID, Record, Value, boolean, integer, singleton
+from manyarms.engine.translator.values import (
+    VOID,
+    Record,
+    Value,
+    boolean,
+    integer,
+    is_tuple,
+    singleton,
+)
 
 
 def named(dtype: Value) -> k.Number:
@@ -204,7 +212,7 @@ def _promoted(choices: list[set[Any]]) -> set[Any]:
 
 
 def _dtypes_of(value: Value) -> set[Any]:
-    if isinstance(value, Record) and issubclass(value.form, tuple):
+    if is_tuple(value):
         return _promoted(list(map(_dtypes_of, value.items)))
     if not value.kinds and value.cls is not range:
         raise Unsupported("an array of an iterator")
