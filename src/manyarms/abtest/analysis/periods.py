@@ -1,13 +1,11 @@
 """Which periods of a table count, and which variants were running in them."""
 
-from typing import Any
-
 import attrs
 import numpy as np
 
 from manyarms.abtest.analysis.evidence import ENOUGH_PERIODS, ratio
 from manyarms.abtest.analysis.stopping import Flags, Look
-from manyarms.abtest.reading.counts import Counts, Metric
+from manyarms.abtest.reading.counts import Counts, Metric, cut_arrays
 from manyarms.stats import Floats
 from manyarms.text import counted
 
@@ -72,25 +70,13 @@ def _up_to(counts: Counts, kept: int, why: str) -> Counts:
         return counts
     late = counted(len(counts.periods) - kept, period_name(counts))
     note = f"Set aside {late} from {counts.periods[kept]} on, because {why}."
-    cut: Counts = _first(counts, kept)
+    cut: Counts = cut_arrays(counts, lambda array: array[:kept])
     return attrs.evolve(
         cut,
         periods=counts.periods[:kept],
         starts=counts.starts[:kept],
         notes=[*counts.notes, note],
     )
-
-
-def _first(value: Any, kept: int) -> Any:
-    """The value with every array in it cut to its first rows."""
-    if isinstance(value, np.ndarray):
-        return value[:kept]
-    if isinstance(value, list | tuple):
-        return [_first(item, kept) for item in value]
-    if attrs.has(type(value)):
-        fields = attrs.asdict(value, recurse=False)
-        return type(value)(**{name: _first(item, kept) for name, item in fields.items()})
-    return value
 
 
 def switched_off(visitors: Floats) -> Flags:

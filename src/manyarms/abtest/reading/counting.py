@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from manyarms.abtest.reading import fields, summaries, typed_in, users, variants
-from manyarms.abtest.reading.counts import Counts, Metric, Users, Weighted
+from manyarms.abtest.reading.counts import Counts, Metric, Users, Weighted, cut_arrays
 from manyarms.abtest.reading.layout import Columns, Layout, find_layout
 from manyarms.stats import Floats
 from manyarms.tables import Rows, Source
@@ -218,15 +218,8 @@ def _without(counts: Counts, exclude: Sequence[Any]) -> Counts:
         only = f"there is only {names[0]!r}" if names else "none is left"
         raise ValueError(f"a test needs two variants, and {only}")
 
-    def cut(part: Any) -> Any:
-        if isinstance(part, Counts | Weighted | Metric):
-            return type(part)(*map(cut, attrs.astuple(part, recurse=False)))
-        if isinstance(part, list | tuple):
-            return [cut(each) for each in part]
-        return part[:, kept] if isinstance(part, np.ndarray) and part.ndim == 2 else part
-
     if not unwanted:
         return counts
     notes = [*counts.notes, f"Left out {', '.join(map(repr, unwanted))}, as asked."]
-    fewer: Counts = cut(counts)
+    fewer: Counts = cut_arrays(counts, lambda array: array[:, kept])
     return attrs.evolve(fewer, names=names, notes=notes)

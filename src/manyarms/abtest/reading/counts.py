@@ -1,8 +1,10 @@
 """What `analyze` and `plan` need of a table: visitors and sums, by period and variant."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import attrs
+import numpy as np
 
 from manyarms.stats import Floats
 
@@ -90,3 +92,12 @@ class Counts:
     users: Users | None = None
     notes: Sequence[str] = ()
     is_log: bool = False
+
+
+def cut_arrays(part: Any, cut: Callable[[Floats], Floats]) -> Any:
+    """Counts, or any part of them, with `cut` applied to each array of period x variant."""
+    if isinstance(part, Counts | Weighted | Metric):
+        return type(part)(*(cut_arrays(each, cut) for each in attrs.astuple(part, recurse=False)))
+    if isinstance(part, list | tuple):
+        return [cut_arrays(each, cut) for each in part]
+    return cut(part) if isinstance(part, np.ndarray) and part.ndim == 2 else part
