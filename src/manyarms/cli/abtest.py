@@ -125,7 +125,7 @@ def plan(
     output.check_output(report, ".html", ".htm")
     with output.progress_bar() as bar:
         found = abtest.plan(
-            _one_or_all(files) if files else None,
+            files or None,
             visitors_per_day=visitors_per_day,
             days=days,
             horizon=horizon,
@@ -219,7 +219,7 @@ def analyze(
 
     output.check_output(report, ".html", ".htm")
     found = abtest.analyze(
-        _one_or_all(files),
+        files,
         control=control,
         split=split if split in (None, "even") else _read_split(str(split)),
         planned_visitors=planned_visitors,
@@ -287,7 +287,7 @@ def replay(
     output.check_output(report, ".html", ".htm")
     with output.progress_bar() as bar:
         found = abtest.replay(
-            _one_or_all(logs),
+            logs,
             parse_policies(policy) if policy else None,
             splits={text: _read_split(text) for text in split or []},
             context=features or [],
@@ -308,10 +308,6 @@ def replay(
 def _columns(context: typer.Context) -> dict[str, Any]:
     roles = ("arm", "reward", "visitors", "time", "probability", "user", "sd", "experiment")
     return {role: name for role in roles if (name := context.params.get(role)) is not None}
-
-
-def _one_or_all(files: list[str]) -> str | list[str]:
-    return files[0] if len(files) == 1 else files
 
 
 def _read_guardrail(text: str) -> tuple[str, str]:
